@@ -1,0 +1,37 @@
+"""Score-based causal representation learning."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from crl_core.errors import InputError
+
+if TYPE_CHECKING:
+    from crl_core.io.graph_files import read_graph
+    from crl_core.model.scenario import Scenario
+    from crl_core.model.simulation import simulate
+    from crl_core.recovery.pipeline import recover
+    from crl_core.recovery.result import Recovery
+    from crl_core.runs import run
+
+__version__ = "0.1.0"
+__all__ = ["InputError", "Recovery", "Scenario", "read_graph", "recover", "run", "simulate"]
+
+# Loaded on first use, so that `crl --help` and a first page pay only for what they need.
+_HOMES = {
+    "Recovery": "recovery.result",
+    "Scenario": "model.scenario",
+    "read_graph": "io.graph_files",
+    "recover": "recovery.pipeline",
+    "run": "runs",
+    "simulate": "model.simulation",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'crl_core' has no attribute {name!r}")
+    return getattr(import_module(f"crl_core.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_HOMES]

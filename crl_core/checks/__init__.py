@@ -1,0 +1,1 @@
+"""Assumptions of a known model, and diagnostics of unknown data."""

@@ -1,0 +1,1 @@
+"""Scenarios, and the worlds and samples that they describe."""

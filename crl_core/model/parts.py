@@ -1,0 +1,71 @@
+"""The base of a scenario's values, and the registry that makes a new kind appear everywhere."""
+
+from typing import Any, ClassVar, Self
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    ModelWrapValidatorHandler,
+    SerializerFunctionWrapHandler,
+    ValidationError,
+    model_serializer,
+    model_validator,
+)
+
+from crl_core.errors import InputError, listed
+
+
+class Value(BaseModel):
+    """A frozen, hashable, validated value."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @classmethod
+    def checked(cls, fields: Any) -> Self:
+        """Validate untrusted fields, raising `InputError` on the first fault."""
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            cause = fault.get("ctx", {}).get("error")
+            place = ".".join(str(step)[:40] for step in fault["loc"]) or cls.__name__
+            raise InputError(str(cause) if cause else f"{place}: {fault['msg']}.") from None
+
+    def replace(self, **changes: Any) -> Self:
+        """A validated copy with some fields changed."""
+        return self.checked({**dict(self), **changes})
+
+
+class Part(Value):
+    """One of several kinds in a family, such as the mechanisms.
+
+    A direct subclass is a family. Its subclasses register under their `kind`, which is how files name
+    them; the app offers each under its `label`, with a control for each field that has a title.
+    """
+
+    kind: ClassVar[str]
+    label: ClassVar[str]
+    formula: ClassVar[str]  # LaTeX
+    kinds: ClassVar[dict[str, type[Any]]]
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        if Part in cls.__bases__:
+            cls.kinds = {}
+        else:
+            cls.kinds[cls.kind] = cls
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _choose_kind(cls, fields: Any, handler: ModelWrapValidatorHandler[Self]) -> Self:
+        if Part not in cls.__bases__ or not isinstance(fields, dict):
+            return handler(fields)
+        rest = dict(fields)
+        kind = str(rest.pop("kind", None))
+        if kind not in cls.kinds:
+            raise InputError(f"Unknown {cls.__name__.lower()} {kind[:40]!r}. Use one of {listed(cls.kinds)}.")
+        return cls.kinds[kind].model_validate(rest)
+
+    @model_serializer(mode="wrap")
+    def _name_kind(self, handler: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {"kind": self.kind, **handler(self)}

@@ -1,0 +1,136 @@
+"""The one frozen value from which everything in the app is derived."""
+
+from collections import Counter
+from typing import Annotated, Any, Literal, Self
+
+import networkx as nx
+import numpy as np
+from pydantic import AfterValidator, Field, SerializeAsAny, model_validator
+
+from crl_core.arrays import Mask
+from crl_core.errors import InputError, listed
+from crl_core.graphs import require_acyclic
+from crl_core.model.interventions import Hard, Intervention
+from crl_core.model.mechanisms import Mechanism, Network
+from crl_core.model.noises import Gaussian, Noise
+from crl_core.model.parts import Value
+from crl_core.model.transforms import LinearTransform, Transform
+
+MAX_NODES = 200
+MAX_NAME = 100
+MAX_SAMPLES = 1_000_000
+MAX_CELLS = 200_000_000  # environments × samples × columns: 1.6 GB
+
+
+def _usable_name(name: str) -> str:
+    name = name.strip()
+    if not name or len(name) > MAX_NAME or not name.isprintable():
+        raise InputError(f"A node's name needs 1 to {MAX_NAME} printable characters, not {name[:40]!r}.")
+    return name
+
+
+Name = Annotated[str, AfterValidator(_usable_name)]
+
+
+class Node(Value):
+    name: Name
+    key: int = Field(ge=0, lt=2**31)
+    """Fixes the node's colour and random draws, so that neither changes when it or others are edited."""
+    mechanism: SerializeAsAny[Mechanism] = Network()
+    noise: SerializeAsAny[Noise] = Gaussian()
+    interventions: tuple[SerializeAsAny[Intervention], ...] = Field((Hard(),), max_length=4)
+    """One environment each."""
+    position: tuple[float, float] | None = None
+    """Where the node is drawn, in pixels. None leaves it to the layout."""
+
+
+class Scenario(Value):
+    nodes: tuple[Node, ...]
+    edges: tuple[tuple[Name, Name], ...] = ()
+    transform: SerializeAsAny[Transform] = LinearTransform()
+    samples: int = Field(5000, ge=50, le=MAX_SAMPLES, title="Samples per environment")
+    seed: int = Field(0, ge=0, lt=2**32, title="Seed")
+    declared: Literal["truthful", "hard", "soft"] = "truthful"
+    """What recovery is told about the interventions."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _number_nodes(cls, fields: Any) -> Any:
+        """Let a file written by hand leave the keys out."""
+        nodes = fields.get("nodes") if isinstance(fields, dict) else None
+        if not isinstance(nodes, list | tuple):
+            return fields
+        if not 1 <= len(nodes) <= MAX_NODES:
+            raise InputError(f"A scenario needs 1 to {MAX_NODES} nodes, not {len(nodes)}.")
+        return {
+            **fields,
+            "nodes": [{"key": k, **n} if isinstance(n, dict) else n for k, n in enumerate(nodes)],
+        }
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        keys = [node.key for node in self.nodes]
+        arrows = [f"{source} → {target}" for source, target in self.edges]
+        for what, values in (("name", self.names), ("key", keys), ("edge", arrows)):
+            if repeated := [value for value, count in Counter(values).items() if count > 1]:
+                raise InputError(f"The {what} {listed(repeated)} is used twice. Each must be unique.")
+        if unknown := {name for edge in self.edges for name in edge} - set(self.names):
+            raise InputError(f"An edge mentions {listed(sorted(unknown))}, which is not among the nodes.")
+        require_acyclic(self.graph)
+        if self.transform.observed < len(self.nodes):
+            raise InputError(
+                f"{len(self.nodes)} latents need at least {len(self.nodes)} observed columns, "
+                f"not {self.transform.observed}. Raise d."
+            )
+        environments = 1 + sum(len(node.interventions) for node in self.nodes)
+        if (cells := environments * self.samples * self.transform.observed) > MAX_CELLS:
+            raise InputError(
+                f"This scenario would simulate {cells:,} numbers; the limit is {MAX_CELLS:,}. "
+                "Use fewer samples or observed columns."
+            )
+        return self
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(node.name for node in self.nodes)
+
+    @property
+    def graph(self) -> nx.DiGraph:
+        graph = nx.DiGraph()
+        graph.add_nodes_from(self.names)
+        graph.add_edges_from(self.edges)
+        return graph
+
+    @property
+    def adjacency(self) -> Mask:
+        return nx.to_numpy_array(self.graph, dtype=np.dtype(bool))
+
+    @property
+    def intervention(self) -> Literal["hard", "soft"]:
+        """The `intervention` argument that `recover` is given."""
+        if self.declared != "truthful":
+            return self.declared
+        hard = all(change.cuts_parents for node in self.nodes for change in node.interventions)
+        return "hard" if hard else "soft"
+
+    def node(self, name: str) -> Node:
+        for node in self.nodes:
+            if node.name == name:
+                return node
+        raise InputError(f"There is no node named {name!r}.")
+
+    def with_nodes(self, *names: str, **changes: Any) -> Self:
+        """A copy with these fields changed on the named nodes, or on all if none is named."""
+        chosen = {self.node(name).name for name in names or self.names}
+        return self.replace(nodes=[n.replace(**changes) if n.name in chosen else n for n in self.nodes])
+
+    @classmethod
+    def from_graph(cls, graph: nx.DiGraph, **node_fields: Any) -> Self:
+        """A scenario on this graph, with the same mechanism, noise and interventions at every node."""
+        nodes = [
+            {"name": str(name), "position": position, **node_fields}
+            for name, position in graph.nodes(data="position")
+        ]
+        edges = [(str(source), str(target)) for source, target in graph.edges]
+        transform = {"kind": "linear", "observed": max(LinearTransform().observed, len(nodes))}
+        return cls.checked({"nodes": nodes, "edges": edges, "transform": transform})

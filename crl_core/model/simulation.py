@@ -1,0 +1,28 @@
+"""Samples of every environment of a scenario."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from crl_core.arrays import Array
+from crl_core.model.scenario import Scenario
+from crl_core.model.world import OBSERVATIONAL, Environment, World, build_world
+
+
+@dataclass(frozen=True, eq=False)
+class Simulation:
+    world: World
+    latents: Array  # Z in the observational environment
+    observational: Array  # X there
+    interventional: Mapping[str, Array]  # X by environment name, in the order of `world.environments`
+
+    def latents_in(self, environment: Environment) -> Array:
+        """The Z behind an environment's X. Drawn again on demand, which halves a simulation's memory."""
+        return self.world.draw(len(self.latents), environment)
+
+
+def simulate(scenario: Scenario) -> Simulation:
+    world = build_world(scenario)
+    latents = world.draw(scenario.samples, OBSERVATIONAL)
+    decode = world.decoder.decode
+    interventional = {each.name: decode(world.draw(scenario.samples, each)) for each in world.environments}
+    return Simulation(world, latents, decode(latents), interventional)

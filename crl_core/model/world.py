@@ -1,0 +1,146 @@
+"""A scenario with its random parameters drawn: the truth, with exact densities and scores."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+
+from crl_core.arrays import Array, Indices, Mask
+from crl_core.errors import InputError
+from crl_core.graphs import causal_order
+from crl_core.model.laws import Law
+from crl_core.model.mechanisms import Function, constant
+from crl_core.model.scenario import Node, Scenario
+from crl_core.model.transforms import Decoder
+
+MAX_MAGNITUDE = 1e6  # beyond it, rounding in X swamps the latents of ordinary size
+PILOT_SAMPLES = 2000
+
+
+class Stream(IntEnum):
+    """Independent random streams, so that editing one part of a scenario redraws no other."""
+
+    MECHANISM = 0
+    FRESH_MECHANISM = 1
+    SHUFFLE = 2
+    TRANSFORM = 3
+    PILOT = 4
+    SAMPLES = 5
+
+
+def generator(scenario: Scenario, stream: Stream, *keys: int) -> np.random.Generator:
+    return np.random.default_rng([scenario.seed, stream, len(keys), *keys])
+
+
+@dataclass(frozen=True)
+class Environment:
+    name: str
+    laws: Mapping[int, Law]  # the laws that it replaces, by node
+    stream: tuple[int, ...] = ()
+
+    @property
+    def target(self) -> int:
+        return next(iter(self.laws))
+
+
+OBSERVATIONAL = Environment("Observational", {})
+
+
+@dataclass(frozen=True, eq=False)
+class World:
+    scenario: Scenario
+    adjacency: Mask
+    laws: tuple[Law, ...]
+    environments: tuple[Environment, ...]  # interventional, shuffled
+
+    @cached_property
+    def parents(self) -> list[Indices]:
+        return [np.flatnonzero(column) for column in self.adjacency.T]
+
+    @cached_property
+    def order(self) -> list[int]:
+        return causal_order(self.adjacency)
+
+    @cached_property
+    def pilot(self) -> Array:
+        """Observational latents that do not depend on the scenario's sample size."""
+        return self.draw(PILOT_SAMPLES, stream=Stream.PILOT)
+
+    @cached_property
+    def decoder(self) -> Decoder:
+        return self.scenario.transform.build(self.pilot, generator(self.scenario, Stream.TRANSFORM))
+
+    @property
+    def targets(self) -> Indices:
+        """The node that each environment is for."""
+        return np.array([environment.target for environment in self.environments], dtype=int)
+
+    def law(self, node: int, environment: Environment = OBSERVATIONAL) -> Law:
+        return environment.laws.get(node, self.laws[node])
+
+    def draw(
+        self, count: int, environment: Environment = OBSERVATIONAL, stream: Stream = Stream.SAMPLES
+    ) -> Array:
+        """Samples of Z."""
+        latents = np.zeros((count, len(self.laws)), order="F")
+        for index in self.order:
+            node = self.scenario.nodes[index]
+            rng = generator(self.scenario, stream, node.key, *environment.stream)
+            with np.errstate(over="ignore", invalid="ignore"):
+                latents[:, index] = self.law(index, environment).draw(latents[:, self.parents[index]], rng)
+            if not np.abs(latents[:, index]).max() < MAX_MAGNITUDE:
+                raise InputError(
+                    f"{node.name} overflows: its values pass {MAX_MAGNITUDE:.0e}. Plain quadratic mechanisms "
+                    "square their parents at every step down a path. Use the square-root form, smaller "
+                    "weights or a shorter path."
+                )
+        return latents
+
+    def log_density(self, latents: Array, environment: Environment = OBSERVATIONAL) -> Array:
+        terms = [
+            self.law(node, environment).log_density(latents[:, node], latents[:, parents])
+            for node, parents in enumerate(self.parents)
+        ]
+        return np.sum(terms, axis=0)
+
+    def latent_difference(self, latents: Array, environment: Environment) -> Array:
+        """sᵐ(z) − s(z). The laws that an environment keeps cancel (Lemma 4)."""
+        difference = np.zeros(latents.shape)
+        for node, law in environment.laws.items():
+            parents = self.parents[node]
+            point = latents[:, node], latents[:, parents]
+            difference[:, [*parents, node]] += law.score(*point) - self.laws[node].score(*point)
+        return difference
+
+    def score_differences(self, observations: Array) -> Array:
+        """Exact sᵐ(x) − s(x), of shape (M, N, d): the `scores` argument of `recover`."""
+        latents = self.decoder.encode(observations)
+        differences = np.stack([self.latent_difference(latents, each) for each in self.environments])
+        return self.decoder.push(latents, differences)
+
+
+def _draw_function(node: Node, parents: int, rng: np.random.Generator) -> Function:
+    try:
+        return node.mechanism.build(parents, rng) if parents else constant
+    except InputError as error:
+        raise InputError(f"The mechanism of {node.name} is unusable: {error}.") from None
+
+
+def build_world(scenario: Scenario) -> World:
+    adjacency = scenario.adjacency
+    laws, changes = [], []
+    for index, node in enumerate(scenario.nodes):
+        parents = int(adjacency[:, index].sum())
+        function = _draw_function(node, parents, generator(scenario, Stream.MECHANISM, node.key))
+        law = Law(function, node.noise, node.noise.scale)
+        laws.append(law)
+        unpinned = node.model_copy(update={"mechanism": node.mechanism.unpinned()})
+        for number, intervention in enumerate(node.interventions):
+            stream = node.key, number
+            fresh = _draw_function(unpinned, parents, generator(scenario, Stream.FRESH_MECHANISM, *stream))
+            changes.append(({index: intervention.apply(law, fresh)}, stream))
+    shuffled = generator(scenario, Stream.SHUFFLE).permutation(len(changes))
+    environments = tuple(Environment(f"E{place}", *changes[m]) for place, m in enumerate(shuffled, 1))
+    return World(scenario, adjacency, tuple(laws), environments)

@@ -1,0 +1,1 @@
+"""Sources of score differences, behind one interface."""

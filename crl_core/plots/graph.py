@@ -1,0 +1,129 @@
+"""What a drawing of a graph shows, for the app and as a page of its own."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from crl_core.model.scenario import Scenario
+from crl_core.plots.layout import RADIUS, Point, bends, half_width, label, layered_layout
+from crl_core.plots.palette import HIGHLIGHT, NEUTRAL, ink_on, node_colour
+
+Status = Literal["plain", "extra", "missing", "reversed", "doubtful"]
+
+EDGE_STYLES: dict[Status, dict[str, Any]] = {
+    "plain": {"colour": NEUTRAL, "dash": [], "label": ""},
+    "extra": {"colour": "#D55E00", "dash": [10, 4], "label": "extra"},
+    "missing": {"colour": "#3D9BD9", "dash": [2, 6], "label": "missing"},
+    "reversed": {"colour": "#CC79A7", "dash": [12, 4, 2, 4], "label": "reversed"},
+    "doubtful": {"colour": NEUTRAL, "dash": [5, 5], "label": "?"},
+}
+
+
+@dataclass(frozen=True)
+class NodeView:
+    name: str
+    colour: str
+    position: Point
+    highlighted: bool = False
+    note: str = ""  # a few words, drawn under the node
+
+
+@dataclass(frozen=True)
+class EdgeView:
+    source: str
+    target: str
+    status: Status = "plain"
+
+
+@dataclass(frozen=True)
+class GraphView:
+    nodes: tuple[NodeView, ...]
+    edges: tuple[EdgeView, ...]
+
+
+def layout(scenario: Scenario) -> dict[str, Point]:
+    """The positions that the scenario gives. Nodes without one are laid out below the rest."""
+    given = {node.name: node.position for node in scenario.nodes if node.position is not None}
+    if len(given) == len(scenario.nodes):
+        return given
+    graph = scenario.graph
+    graph.remove_nodes_from(given)
+    found = layered_layout(graph)
+    if given:
+        taken, corner = np.array(list(given.values())), np.min(list(found.values()), axis=0)
+        right, down = (np.array([taken[:, 0].min(), taken[:, 1].max() + 4 * RADIUS]) - corner).tolist()
+        found = {name: (x + right, y + down) for name, (x, y) in found.items()} | given
+    return {name: found[name] for name in scenario.names}
+
+
+def scenario_view(
+    scenario: Scenario,
+    edges: Iterable[EdgeView] | None = None,
+    highlighted: Collection[str] = (),
+    notes: Mapping[str, str] | None = None,
+) -> GraphView:
+    """The scenario's nodes, each in its own colour and place, with its own edges unless others are given."""
+    positions, notes = layout(scenario), notes or {}
+    nodes = tuple(
+        NodeView(name, node_colour(node.key), positions[name], name in highlighted, notes.get(name, ""))
+        for name, node in zip(scenario.names, scenario.nodes, strict=True)
+    )
+    return GraphView(nodes, tuple((EdgeView(*edge) for edge in scenario.edges) if edges is None else edges))
+
+
+def drawing(view: GraphView) -> dict[str, Any]:
+    """The view with its geometry and styles worked out, as plain data for a renderer."""
+    positions = {node.name: node.position for node in view.nodes}
+    curves = bends(positions, [(edge.source, edge.target) for edge in view.edges])
+    return {
+        "radius": RADIUS,
+        "highlight": HIGHLIGHT,
+        "styles": EDGE_STYLES,
+        "nodes": [
+            {
+                **vars(node),
+                "label": label(node.name),
+                "half": half_width(node.name),
+                "ink": ink_on(node.colour),
+            }
+            for node in view.nodes
+        ],
+        "edges": [{**vars(edge), "bend": bend} for edge, bend in zip(view.edges, curves, strict=True)],
+    }
+
+
+def graph_html(view: GraphView, height: int = 480) -> str:
+    """An interactive HTML page that needs no network."""
+    from pyvis.network import Network
+
+    network = Network(height=f"{height}px", directed=True, cdn_resources="in_line")
+    network.toggle_physics(False)
+    shapes = drawing(view)
+    # Names go in labels, which are painted on a canvas, and never in titles, which pyvis may treat as HTML.
+    for node in shapes["nodes"]:
+        network.add_node(
+            node["name"],
+            label="\n".join(filter(None, [node["name"], node["note"]])),
+            shape="ellipse",
+            x=node["position"][0],
+            y=node["position"][1],
+            color={"background": node["colour"], "border": HIGHLIGHT if node["highlighted"] else NEUTRAL},
+            borderWidth=5 if node["highlighted"] else 0,
+            font={"color": node["ink"]},
+        )
+    for edge in shapes["edges"]:
+        style, bend = EDGE_STYLES[edge["status"]], edge["bend"]
+        network.add_edge(
+            edge["source"],
+            edge["target"],
+            color=style["colour"],
+            dashes=style["dash"] or False,
+            label=style["label"],
+            width=2,
+            smooth=bool(bend) and {"type": "curvedCCW" if bend > 0 else "curvedCW", "roundness": 0.25},
+        )
+    # pyvis links Bootstrap from a CDN even when told to inline everything.
+    return re.sub(r'<(link|script)\s+(href|src)="https://[^>]*>(</script>)?', "", network.generate_html())

@@ -1,0 +1,92 @@
+"""What each visitor has of their own: a scenario, its history and a selected node."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import streamlit as st
+
+from crl_core.errors import InputError
+from crl_core.graphs import presets
+from crl_core.model.scenario import Scenario
+from crl_core.model.world import build_world
+
+MAX_UNDO = 100
+DEFAULT = Scenario.from_graph(presets()["Diamond (Figure 1a)"])
+
+
+@dataclass
+class Visit:
+    scenario: Scenario = DEFAULT
+    past: deque[Scenario] = field(default_factory=lambda: deque(maxlen=MAX_UNDO))
+    future: list[Scenario] = field(default_factory=list)
+    selected: int | None = None  # a node's key, which survives renaming
+    refusal: str = ""
+
+
+def _visit() -> Visit:
+    return st.session_state.setdefault("visit", Visit())
+
+
+def scenario() -> Scenario:
+    return _visit().scenario
+
+
+def set_scenario(new: Scenario) -> None:
+    visit = _visit()
+    if new != visit.scenario:
+        visit.past.append(visit.scenario)
+        visit.future.clear()
+        visit.scenario = new
+
+
+def attempt(change: Callable[..., Scenario], *arguments: Any, **options: Any) -> bool:
+    """Adopt `change(scenario, ...)` if it can be simulated. Otherwise keep the scenario and say why."""
+    try:
+        new = change(scenario(), *arguments, **options)
+        _ = build_world(new).pilot
+    except InputError as error:
+        _visit().refusal = str(error)
+        return False
+    set_scenario(new)
+    return True
+
+
+def take_refusal() -> str:
+    """Why the last attempt failed. It is given once."""
+    visit = _visit()
+    refusal, visit.refusal = visit.refusal, ""
+    return refusal
+
+
+def can_undo() -> bool:
+    return bool(_visit().past)
+
+
+def can_redo() -> bool:
+    return bool(_visit().future)
+
+
+def undo() -> None:
+    visit = _visit()
+    if visit.past:
+        visit.future.append(visit.scenario)
+        visit.scenario = visit.past.pop()
+
+
+def redo() -> None:
+    visit = _visit()
+    if visit.future:
+        visit.past.append(visit.scenario)
+        visit.scenario = visit.future.pop()
+
+
+def selected() -> str:
+    """The selected node's name. Until one is chosen it is the last node, which tends to have parents."""
+    nodes = scenario().nodes
+    return next((node for node in nodes if node.key == _visit().selected), nodes[-1]).name
+
+
+def select(name: str) -> None:
+    _visit().selected = next((node.key for node in scenario().nodes if node.name == name), None)

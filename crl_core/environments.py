@@ -1,0 +1,116 @@
+"""The samples that recovery starts from, checked once at the door."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from crl_core.arrays import Array
+from crl_core.errors import InputError, listed
+
+OBSERVATIONAL = "observational"
+MIN_SAMPLES = 20
+MAX_ENVIRONMENTS = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Environments:
+    """Finite tables of one width. They may be the caller's own arrays, so nothing writes to them."""
+
+    observational: Array
+    interventional: tuple[Array, ...]
+    names: tuple[str, ...]  # of the interventional ones
+    columns: tuple[str, ...]
+    by_name: bool = False  # the columns were named by the caller
+
+    def __iter__(self) -> Iterator[Array]:
+        return iter((self.observational, *self.interventional))
+
+
+def _column_names(table: Any) -> tuple[str, ...] | None:
+    return tuple(map(str, table.columns)) if hasattr(table, "columns") else None
+
+
+def _not_numbers(table: Any, where: str) -> InputError:
+    for column in getattr(table, "columns", ()):
+        try:
+            np.asarray(table[column], dtype=float)
+        except (TypeError, ValueError):
+            return InputError(f"Column {column} of {where} is not numeric. Convert it or leave it out.")
+    return InputError(f"Expected a rectangular table of real numbers for {where}, with samples as rows.")
+
+
+def as_samples(table: Any, where: str, columns: Sequence[str] | None, by_name: bool) -> Array:
+    """A finite (N, d) array with the given columns, matched by name where both sides have names."""
+    names = _column_names(table)
+    if names is not None and (repeated := {name for name in names if names.count(name) > 1}):
+        raise InputError(f"Column {listed(sorted(repeated))} appears twice in {where}. Rename one.")
+    try:
+        if np.iscomplexobj(table):
+            raise TypeError
+        samples = np.ma.filled(np.asanyarray(table), np.nan) if np.ma.isMA(table) else np.asarray(table)
+        if samples.dtype != np.float32:  # single precision stays: it tells how exact the data are
+            samples = samples.astype(float, copy=False)
+    except (TypeError, ValueError):
+        raise _not_numbers(table, where) from None
+    if samples.ndim != 2 or samples.shape[1] == 0:
+        raise InputError(f"Expected samples × columns for {where}, but its shape is {samples.shape}.")
+    if columns is not None and by_name and names is not None and names != tuple(columns):
+        if unmatched := set(names) ^ set(columns):
+            raise InputError(
+                f"Column {listed(sorted(unmatched))} is in only one of {where} and the observational "
+                "environment. Give every environment the same columns."
+            )
+        samples, names = samples[:, [names.index(column) for column in columns]], tuple(columns)
+    if columns is not None and samples.shape[1] != len(columns):
+        raise InputError(
+            f"There are {samples.shape[1]} columns in {where} but {len(columns)} in the observational "
+            "environment. Give every environment the same columns."
+        )
+    if not np.isfinite(samples).all():
+        row, column = np.argwhere(~np.isfinite(samples))[0]
+        value = "NaN" if np.isnan(samples[row, column]) else "an infinite value"
+        raise InputError(
+            f"Column {names[column] if names else column} of {where} has {value} in row {row} "
+            "(counting from 0). Drop or fill such rows."
+        )
+    return samples
+
+
+def checked_environments(observational: Any, interventional: Any) -> Environments:
+    if isinstance(interventional, Mapping):
+        names, tables = [str(name) for name in interventional], list(interventional.values())
+        places = [f"environment {name!r}" for name in names]
+    elif hasattr(interventional, "__iter__") and getattr(interventional, "ndim", 3) == 3:
+        tables = list(interventional)
+        names = [f"E{index}" for index in range(len(tables))]
+        places = [f"environment {index} (E{index})" for index in range(len(tables))]
+    else:
+        raise InputError("`interventional` must be a list or a mapping of tables, one per environment.")
+    if not 1 <= len(tables) <= MAX_ENVIRONMENTS:
+        raise InputError(
+            f"Recovery needs 1 to {MAX_ENVIRONMENTS:,} interventional environments, not {len(tables):,}. "
+            "Observational data alone do not identify latents."
+        )
+    if len(set(names)) < len(names):
+        raise InputError("Two environments have the same name. Rename one.")
+    given = _column_names(observational)
+    reference = as_samples(observational, "the observational environment", None, by_name=False)
+    columns = given or tuple(str(column) for column in range(reference.shape[1]))
+    others = [
+        as_samples(t, place, columns, given is not None) for t, place in zip(tables, places, strict=True)
+    ]
+    for samples, place in zip([reference, *others], ["the observational environment", *places], strict=True):
+        if len(samples) < MIN_SAMPLES:
+            raise InputError(
+                f"Too few samples in {place}: {len(samples)}. At least {MIN_SAMPLES} are needed."
+            )
+    return Environments(reference, tuple(others), tuple(names), columns, given is not None)
+
+
+def thinned(samples: Array, most: int) -> Array:
+    """At most `most` evenly spaced rows, which represent a table even when it is sorted."""
+    if len(samples) <= most:
+        return samples
+    return samples[np.linspace(0, len(samples) - 1, most).astype(int)]

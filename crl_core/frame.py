@@ -1,0 +1,80 @@
+"""Whitened coordinates on the subspace that the data occupy.
+
+For d > n, X has no density in the ambient space, so scores have meaning only here. Working in these
+coordinates also makes every later decision independent of the columns' units and offsets.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from crl_core.arrays import Array
+from crl_core.environments import Environments, thinned
+from crl_core.errors import InputError, listed
+
+ROUNDING_MARGIN = 30  # a direction counts if it is this many times wider than rounding
+BLOCK_CELLS = 1_000_000  # large tables are projected in blocks, so that no full copy is made
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """y = (x − centre) · projection has identity covariance in the observational environment."""
+
+    centre: Array  # (d,)
+    projection: Array  # (d, n)
+    basis: Array  # (n, d): x ≈ centre + y · basis
+    spectrum: Array  # spread of the standardised data along each principal direction
+    reason: str  # how n was chosen
+
+    @property
+    def size(self) -> int:
+        return len(self.basis)
+
+    def whiten(self, samples: Array) -> Array:
+        rows = max(1, BLOCK_CELLS // samples.shape[1])
+        starts = range(0, max(len(samples), 1), rows)
+        return np.concatenate([(samples[s : s + rows] - self.centre) @ self.projection for s in starts])
+
+    def pull_back(self, scores: Array) -> Array:
+        """Scores of X → scores of y (Lemma 5). Any part normal to the data drops out."""
+        return scores @ self.basis.T
+
+
+def _column_scales(data: Environments) -> Array:
+    """One over each column's spread, and zero for a column that never varies."""
+    constant = np.ptp(data.observational, axis=0) == 0
+    if constant.all():
+        raise InputError("Every column is constant in the observational environment.")
+    for name, samples in zip(data.names, data.interventional, strict=True):
+        moved = constant.copy()
+        moved[constant] = (samples[:, constant] != data.observational[0, constant]).any(axis=0)
+        if moved.any():
+            raise InputError(
+                f"Column {listed(np.array(data.columns)[moved])} is constant in the observational "
+                f"environment but differs in environment {name!r}. It marks a condition and measures no "
+                "latent: leave it out."
+            )
+    rows = thinned(data.observational, 5000)
+    spread = rows.std(axis=0, dtype=float)
+    spread = np.where(spread > 0, spread, np.ptp(data.observational, axis=0))
+    return np.divide(1, spread, out=np.zeros(len(spread)), where=~constant)
+
+
+def find_frame(data: Environments, latents: int | None) -> Frame:
+    scales = _column_scales(data)
+    centre = data.observational.mean(axis=0, dtype=float)
+    rows = thinned(data.observational, max(300, 4 * (latents or len(data.names))))
+    _, spectrum, directions = np.linalg.svd(
+        (rows - centre) * scales / np.sqrt(len(rows)), full_matrices=False
+    )
+    rounding = np.finfo(data.observational.dtype).eps * (spectrum[0] + np.max(np.abs(centre) * scales))
+    rank = int(np.sum(spectrum > ROUNDING_MARGIN * rounding))
+    if latents is not None and latents > rank:
+        raise InputError(f"The data vary in {rank} dimensions only, so they cannot hold {latents} latents.")
+    size = latents or rank
+    reason = f"n = {size} was given." if latents else f"The data vary in exactly {size} dimensions."
+    spread = np.divide(1, scales, out=np.zeros_like(scales), where=scales > 0)
+    projection = scales[:, None] * directions[:size].T / spectrum[:size]
+    rough = Frame(centre, projection, spectrum[:size, None] * directions[:size] * spread, spectrum, reason)
+    root = np.linalg.cholesky(np.atleast_2d(np.cov(rough.whiten(data.observational).T)))
+    return Frame(centre, projection @ np.linalg.inv(root).T, root.T @ rough.basis, spectrum, reason)

@@ -1,0 +1,94 @@
+"""Comparisons of a recovery with the truth. Only here and in figures do the two meet."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from crl_core.arrays import Array, Indices, Mask
+from crl_core.graphs import closure, families, surrounding
+from crl_core.model.simulation import Simulation
+from crl_core.recovery.result import Recovery
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Everything is in the order of the true nodes."""
+
+    matching: Indices  # the recovered latent that stands for each true node; -1 if there are too few
+    adjacency: Mask  # the recovered graph
+    expected: Mask  # the true graph, or its closure where only ancestors are read
+    allowed: Mask  # [i, j]: theory lets Ẑi contain Zj after step 4 (Theorem 13)
+    correlations: Array  # absolute, of each true latent with its match
+    latent_error: float  # ‖Ẑ − Z‖ / ‖Z‖ of the centred latents, with each Ẑi optimally scaled
+
+    @property
+    def reversed(self) -> Mask:
+        """Recovered edges that point against the true one."""
+        return self.adjacency & self.expected.T
+
+    @property
+    def extra(self) -> Mask:
+        return self.adjacency & ~self.expected & ~self.expected.T
+
+    @property
+    def missing(self) -> Mask:
+        return self.expected & ~self.adjacency & ~self.adjacency.T
+
+    @property
+    def shd(self) -> int:
+        """Structural Hamming distance: node pairs whose edge is extra, missing or reversed."""
+        return int(self.reversed.sum() + self.extra.sum() + self.missing.sum())
+
+    @property
+    def mcc(self) -> float:
+        """Mean correlation coefficient of the recovered and true latents."""
+        return float(self.correlations.mean())
+
+
+def correlation_table(truth: Array, estimate: Array) -> Array:
+    """[i, k]: the absolute correlation of true latent i and recovered latent k."""
+    count = truth.shape[1]
+    return np.abs(np.corrcoef(truth.T, estimate.T)[:count, count:])
+
+
+def best_matching(table: Array) -> Indices:
+    """For each row, its column under the one-to-one matching with the largest sum; -1 for none."""
+    rows, columns = linear_sum_assignment(table, maximize=True)
+    matching = np.full(len(table), -1)
+    matching[rows] = columns
+    return matching
+
+
+def compare(recovery: Recovery, simulation: Simulation) -> Comparison:
+    """Match latents by the environments that change them, and by correlation where that leaves a choice."""
+    world, truth = simulation.world, simulation.latents
+    table = correlation_table(truth, recovery.transform(simulation.observational))
+    votes = np.zeros(table.shape)
+    found = recovery.targets >= 0
+    np.add.at(votes, (world.targets[found], recovery.targets[found]), 1)
+    matching = best_matching(len(table) * votes + table)
+    matched = matching >= 0
+    adjacency = recovery.adjacency[np.ix_(matching, matching)] & np.outer(matched, matched)
+    ancestral = recovery.steps.sparsest.route == "LSCALE-I"
+    ancestors = closure(world.adjacency)
+    expected = ancestors if ancestral and not recovery.steps.unmixing.applied else world.adjacency
+    allowed = families(ancestors if ancestral else surrounding(world.adjacency)).T
+    correlations = table[np.arange(len(table)), matching] * matched
+    variances = truth.var(axis=0)
+    error = float(np.sqrt(max(0, variances @ (1 - correlations**2)) / variances.sum()))
+    return Comparison(matching, adjacency, expected, allowed, correlations, error)
+
+
+def mixing_matrix(
+    recovery: Recovery, simulation: Simulation, matching: Indices, encoder: Array | None = None
+) -> Array:
+    """[i, j]: the weight of standardised Zj in the estimate of Zi, for the final encoder or a step's.
+
+    Rows are scaled so that their largest entry is 1.
+    """
+    truth = simulation.latents
+    estimate = recovery.transform(simulation.observational, encoder)[:, matching]
+    weights = np.linalg.lstsq((truth - truth.mean(axis=0)) / truth.std(axis=0), estimate)[0].T
+    largest = np.take_along_axis(weights, np.abs(weights).argmax(axis=1)[:, None], axis=1)
+    return weights / largest * (matching >= 0)[:, None]

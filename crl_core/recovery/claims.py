@@ -1,0 +1,116 @@
+"""The strongest claim that the evidence supports, what it rests on, and what lowered it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from crl_core.arrays import Array, Indices
+from crl_core.errors import listed
+from crl_core.recovery.diagnostics import side_effects
+from crl_core.recovery.result import Claim
+from crl_core.recovery.structure import Structure
+from crl_core.scores.differences import ScoreDifferences
+from crl_core.significance import ALARM_LEVEL
+
+ASSUMES: dict[Claim, tuple[str, ...]] = {
+    "latents": (
+        "The interventions really are hard: a soft one that leaves a linear dependence on the parents gives "
+        "the same data as a hard one on other latents.",
+    ),
+    "graph": (
+        "No direction of an intervention's effect is lost (Assumption 3). A linear model can give the same "
+        "data as a sparser one that meets it: a linear triangle can look like a chain.",
+        "No latent that looks like a root is a linear child whose intervention changes only its noise.",
+    ),
+    "ancestors": (
+        "Each intervention changes how its target depends on its parents. A linear child whose intervention "
+        "changes only its noise looks like a root.",
+    ),
+    "nothing": (),
+}
+ALWAYS_ASSUMES = "No hidden variable drives two latents, and the transform is the same in every environment."
+
+
+@dataclass(frozen=True)
+class Verdict:
+    identified: Claim
+    assumes: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+
+def _coverage_faults(structure: Structure, environments: Sequence[str]) -> list[str]:
+    """Assumption 1: every latent has an environment of its own."""
+    order = structure.order
+    size, names = len(order.basis), np.array(environments, dtype=object)
+    faults = []
+    if order.targeted < size:
+        causes = [f"{listed(names[order.targets < 0])} changed nothing"] if (order.targets < 0).any() else []
+        causes += [
+            f"{listed(names[order.targets == node])} share a target"
+            for node in range(order.targeted)
+            if np.sum(order.targets == node) > 1
+        ]
+        faults.append(
+            f"The data hold {size} latents, but only {order.targeted} have an intervention of their own: "
+            f"{'; '.join(causes) or 'an environment is missing'}. Add an environment for each latent left out."
+        )
+    if order.forced.any():
+        faults.append(
+            f"{listed(names[order.forced])} changed the score in more new directions than one target explains: "
+            "there is a second target, or a parent that has no intervention of its own."
+        )
+    return faults
+
+
+def _second_targets(
+    structure: Structure, samples: Sequence[Array], environments: Sequence[str], names: Sequence[str]
+) -> list[str]:
+    p_values, _ = side_effects(
+        structure.encoder, samples, structure.order.targets, structure.sparsest.adjacency
+    )
+    moved = p_values < ALARM_LEVEL / p_values.size
+    return [
+        f"Environment {environments[m]} also changes latent {listed(np.array(names, dtype=object)[moved[m]])}, "
+        "which its target does not cause: it has more than one target."
+        for m in np.flatnonzero(moved.any(axis=1))
+    ]
+
+
+def _all_rank_one(scores: ScoreDifferences, targets: Indices) -> bool:
+    ranks = np.sum(scores.spectra > scores.cuts[:, None], axis=1)
+    return scores.spectra.shape[1] > 1 and bool(np.all(ranks[targets >= 0] == 1))
+
+
+def judge(
+    structure: Structure,
+    scores: ScoreDifferences,
+    samples: Sequence[Array],
+    environments: Sequence[str],
+    names: Sequence[str],
+) -> Verdict:
+    targets = structure.order.targets
+    faults = _coverage_faults(structure, environments) or _second_targets(
+        structure, samples, environments, names
+    )
+    if not faults and not structure.unmixed and _all_rank_one(scores, targets):
+        faults.append(
+            "Every score difference has rank one. Independent latents give that, but so do linear mechanisms "
+            "on any graph when interventions only shift or rescale their noise, so no graph can be identified."
+        )
+    notes = []
+    if not faults and (targets < 0).any():
+        idle = np.array(environments, dtype=object)[targets < 0]
+        notes.append(f"{listed(idle)} changed nothing, and played no part in the result.")
+    if structure.not_hard.any():
+        notes.append(
+            f"The interventions were declared hard, but latent {listed(np.array(names, dtype=object)[structure.not_hard])} "
+            "still depends on its parents in its own environment. They were treated as soft."
+        )
+    identified: Claim = "graph" if structure.sparsest.complete else "ancestors"
+    if faults:
+        identified = "nothing"
+    elif structure.unmixed or len(names) == 1:
+        identified = "latents"
+    conditions = ASSUMES[identified] if len(names) > 1 else ()
+    return Verdict(identified, (*conditions, ALWAYS_ASSUMES), (*faults, *notes))

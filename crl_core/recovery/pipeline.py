@@ -1,0 +1,83 @@
+"""`recover`: environments → score differences → steps → a claim."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from crl_core.arrays import Indices
+from crl_core.environments import checked_environments
+from crl_core.errors import InputError
+from crl_core.frame import find_frame
+from crl_core.recovery.claims import judge
+from crl_core.recovery.records import Steps
+from crl_core.recovery.result import Evidence, Recovery
+from crl_core.recovery.structure import Structure, find_structure
+from crl_core.recovery.trace import trace
+from crl_core.scores.supplied import ScoreFunction, supplied_differences
+from crl_core.significance import DOUBT_FACTOR, edge_level
+
+
+def _latent_names(targets: Indices, environments: Sequence[str], size: int) -> tuple[str, ...]:
+    names: list[str] = []
+    for node in range(size):
+        name = " & ".join(sorted(environments[m] for m in np.flatnonzero(targets == node)))
+        name = name or f"untargeted {node - targets.max()}"
+        while name in names:
+            name += "′"
+        names.append(name)
+    return tuple(names)
+
+
+def _evidence(structure: Structure, steps: Steps) -> Evidence:
+    changes, size = steps.unmixing.changes, len(structure.adjacency)
+    owners = structure.order.targets[changes.columns]
+    magnitude = changes.magnitude @ (owners[:, None] == np.arange(size))
+    strength = np.triu(magnitude / np.maximum(magnitude.diagonal(), 1e-300), 1)
+    level = edge_level(size)
+    doubtful = (structure.p_values > level / DOUBT_FACTOR) & (
+        structure.p_values < min(0.005, level * DOUBT_FACTOR)
+    )
+    return Evidence(structure.method, strength, structure.p_values, doubtful)
+
+
+def recover(
+    observational: Any,
+    interventional: Any,
+    intervention: Literal["hard", "soft"] = "soft",
+    mixing: str = "linear",
+    scores: str | ScoreFunction = "auto",
+    latents: int | None = None,
+) -> Recovery:
+    """Recover latent variables and their causal graph from observational and interventional samples."""
+    if intervention not in ("hard", "soft"):
+        raise InputError(f'`intervention` must be "hard" or "soft", not {intervention!r}.')
+    if mixing != "linear":
+        raise InputError(f'`mixing` must be "linear", not {mixing!r}.')
+    if not callable(scores):
+        raise InputError("`scores` must be a function that gives the score differences.")
+    data = checked_environments(observational, interventional)
+    with threadpool_limits(1, "blas"):  # on matrices this small, threads cost more than they save
+        frame = find_frame(data, latents)
+        samples = [frame.whiten(rows) for rows in data]
+        differences = supplied_differences(scores, data, frame)
+        structure = find_structure(differences, samples, hard=intervention == "hard")
+        names = _latent_names(structure.order.targets, data.names, frame.size)
+        verdict = judge(structure, differences, samples, data.names, names)
+        steps = trace(structure, differences, frame, samples)
+    return Recovery(
+        adjacency=structure.adjacency,
+        targets=structure.order.targets,
+        identified=verdict.identified,
+        assumes=verdict.assumes,
+        warnings=verdict.warnings,
+        evidence=_evidence(structure, steps),
+        steps=steps,
+        names=names,
+        environments=data.names,
+        columns=data.columns,
+        intervention=intervention,
+        frame=frame,
+        by_name=data.by_name,
+    )

@@ -1,0 +1,68 @@
+"""What `recover` returns."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import networkx as nx
+import numpy as np
+
+from crl_core.arrays import Array, Indices, Mask
+from crl_core.environments import as_samples
+from crl_core.frame import Frame
+from crl_core.graphs import named_graph
+from crl_core.recovery.records import Steps
+
+Claim = Literal["nothing", "ancestors", "graph", "latents"]
+
+CLAIMS: dict[Claim, str] = {
+    "latents": "The graph is identified, and so is each latent up to scale.",
+    "graph": "The graph is identified; each latent is mixed with its surrounding nodes at most.",
+    "ancestors": "Only who is whose ancestor is identified; each latent is mixed with its ancestors at most.",
+    "nothing": "Nothing is identified: the graph and the latents are a best estimate, not a claim.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Why each edge j → i is, or is not, in the graph. All three matrices are indexed [j, i]."""
+
+    method: str  # a sentence
+    strength: Array  # change in coordinate j of the score, relative to the change in i's own
+    p_value: Array  # of "no edge"; 0 or 1 where exact scores leave no doubt
+    doubtful: Mask  # present or absent, the decision was close
+
+
+@dataclass(frozen=True, eq=False)
+class Recovery:
+    """Recovered latents and their graph. Latents are numbered in a causal order."""
+
+    adjacency: Mask
+    targets: Indices  # the latent that each environment changes; -1 for none
+    identified: Claim
+    assumes: tuple[str, ...]
+    warnings: tuple[str, ...]
+    evidence: Evidence
+    steps: Steps
+    names: tuple[str, ...]  # of the latents: each after the environments that change it
+    environments: tuple[str, ...]
+    columns: tuple[str, ...]
+    intervention: Literal["hard", "soft"]  # as declared
+    frame: Frame
+    by_name: bool  # the columns were named, so new DataFrames are matched by name
+
+    @property
+    def graph(self) -> nx.DiGraph:
+        """The named graph; each edge carries its `strength`, `p_value` and whether it is `doubtful`."""
+        graph = named_graph(self.adjacency, self.names)
+        for source, target in np.argwhere(self.adjacency):
+            graph.edges[self.names[source], self.names[target]].update(
+                strength=float(self.evidence.strength[source, target]),
+                p_value=float(self.evidence.p_value[source, target]),
+                doubtful=bool(self.evidence.doubtful[source, target]),
+            )
+        return graph
+
+    def transform(self, x: Any, encoder: Array | None = None) -> Array:
+        """The recovered latents (len(x), n) of any samples, by the final encoder or an earlier step's."""
+        samples = as_samples(x, "the samples to transform", self.columns, self.by_name)
+        return self.frame.whiten(samples) @ (self.steps.latents.encoder if encoder is None else encoder).T

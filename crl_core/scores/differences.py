@@ -1,0 +1,58 @@
+"""What every source of scores hands to the steps."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from crl_core.arrays import Array
+
+PROBE_POINTS = 500
+OUTLIER_LENGTH = 20  # times the median: longer differences are shortened, so that none swamps the rest
+NO_CHANGE = 1e-9  # in whitened units, where a score is of order one
+EXACT_FLOOR = 1e-5  # noise this far below the signal is rounding
+
+
+@dataclass(frozen=True, eq=False)
+class ScoreDifferences:
+    """sᵐ − s in whitened coordinates, summarised by its second moments at observational samples."""
+
+    source: str
+    reason: str
+    factors: Array  # (M, n, n): FᵀF is the second moment, uncentred because a mean shift's is constant
+    spectra: Array  # (M, n)
+    cuts: Array  # (M,): magnitudes at or below it are noise
+    exact: bool  # the only noise is rounding
+
+
+def probe_count(latents: int) -> int:
+    return max(PROBE_POINTS, 4 * latents)
+
+
+def moment_factors(values: Array) -> Array:
+    """Differences (M, P, n) → triangular factors (M, n, n). QR keeps the digits that squaring would lose."""
+    lengths = np.linalg.norm(values, axis=2, keepdims=True)
+    longest = OUTLIER_LENGTH * np.median(lengths, axis=1, keepdims=True)
+    shrink = np.divide(longest, lengths, out=np.ones_like(lengths), where=(lengths > longest) & (longest > 0))
+    return np.linalg.qr(values * (shrink / np.sqrt(values.shape[1])), mode="r")
+
+
+def summarise(values: Array, source: str, reason: str) -> ScoreDifferences:
+    """Find the noise floor from the spectra themselves.
+
+    A root's difference has rank one, so the rest of its spectrum is pure noise. If that is tiny, the
+    cut goes halfway to it on a log scale; if not, just above it.
+    """
+    factors = moment_factors(values)
+    spectra = np.linalg.svd(factors, compute_uv=False)
+    top = spectra[:, 0]
+    changed = top > NO_CHANGE
+    floor = np.finfo(float).eps
+    if spectra.shape[1] > 1 and changed.any():
+        floor = max(floor, np.min(spectra[changed, -1] / top[changed]))
+    exact = bool(floor < EXACT_FLOOR)
+    cuts = (
+        0.1 * np.sqrt(floor) * top
+        if exact
+        else 2 * np.min(spectra[:, 1] / np.sqrt(top + NO_CHANGE)) * np.sqrt(top)
+    )
+    return ScoreDifferences(source, reason, factors, spectra, np.where(changed, cuts, NO_CHANGE), exact)

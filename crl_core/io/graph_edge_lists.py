@@ -18,7 +18,9 @@ _ADD_HEADER = "Put the header source,target above the edges."
 
 
 def write_edge_list(graph: nx.DiGraph) -> str:
-    return csv_text([("source", "target"), *graph.edges, *((node, "") for node in nx.isolates(graph))])
+    header = ("source", "target")
+    edges = sorted(graph.edges, key=lambda edge: edge != header)  # later, it would pass for a repeated header
+    return csv_text([header, *edges, *((node, "") for node in nx.isolates(graph))])
 
 
 def number(cell: str) -> float | None:
@@ -46,8 +48,16 @@ def parse_edge_list(rows: list[Row]) -> Draft:
     # Further down, "parent,child" is more likely an edge than a header under that many titles.
     for start, (_, header) in enumerate(rows[:MAX_TITLE_ROWS]):
         if (ends := end_columns(header)) and not _share_names(rows[:start], rows[start:]):
-            return _read_edges(rows[start + 1 :], ends, [cell.lower() for cell in header])
+            return _read_headed(header, rows[start + 1 :], ends)
     return _read_edges(rows, _unheaded_columns(rows), [])
+
+
+def _read_headed(header: list[str], body: list[Row], ends: tuple[int, int]) -> Draft:
+    # Files that were joined repeat their header. Directly below the first, it is an edge.
+    body = body[:1] + [row for row in body[1:] if row.cells != header]
+    if not header[-1] and all(cells[0] == str(k + 1) and cells[-1] for k, (_, cells) in enumerate(body)):
+        body = [Row(line, [*cells[1:], ""]) for line, cells in body]  # R's row numbers have no heading
+    return _read_edges(body, ends, [cell.lower() for cell in header])
 
 
 def _share_names(above: list[Row], below: list[Row]) -> bool:

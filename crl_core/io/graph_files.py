@@ -26,7 +26,7 @@ class GraphFormat(NamedTuple):
 
 
 GRAPH_FORMATS = {
-    "edges": GraphFormat("Edge list (CSV)", "graph.csv"),
+    "edges": GraphFormat("Edge list (CSV)", "edges.csv"),
     "adjacency": GraphFormat("Adjacency matrix (CSV)", "adjacency.csv"),
     "dot": GraphFormat("DOT (Graphviz)", "graph.dot"),
     "dagitty": GraphFormat("dagitty", "graph.dagitty.txt"),

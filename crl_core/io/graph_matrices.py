@@ -39,11 +39,12 @@ def _with_both_labels(header: list[str], body: list[Row]) -> Draft | None:
     labels = [row.cells[0] for row in body]
     cells = [Row(line, row[1:]) for line, row in body]
     if sorted(labels) == sorted(names):
-        return _read_cells(labels, names, cells) if not corner or _is_matrix(cells) else None
+        square = [cells[labels.index(name)] for name in names]
+        return _read_cells(names, square) if not corner or _is_matrix(square) else None
     if corner or not header[-1] or end_columns(header) or not _is_numeric(cells):
         return None
     if labels in ([str(first + k) for k in range(len(names))] for first in (0, 1)):
-        return _read_cells(names, names, cells)  # the row numbers that pandas and R add
+        return _read_cells(names, cells)  # the row numbers that pandas and R add
     odd = sorted(set(labels) ^ set(names)) or [name for name in names if labels.count(name) != 1]
     raise InputError(f"The matrix's rows and columns differ in {listed(odd)}. Give each node one of each.")
 
@@ -60,7 +61,7 @@ def _with_fewer_labels(rows: list[Row]) -> Draft | None:
         return None
     # Names that are numbers and repeat are the first row of a matrix that has a row too many.
     named = all(names) and (len(set(names)) == len(names) or number(names[0]) is None)
-    return _read_cells(names, names, cells) if named and _is_matrix(cells) else None
+    return _read_cells(names, cells) if named and _is_matrix(cells) else None
 
 
 def _is_numeric(rows: list[Row]) -> bool:
@@ -78,18 +79,18 @@ def _is_matrix(square: list[Row]) -> bool:
     return bool(np.isin(values, (0, 1)).all() or not (present & present.T).any())
 
 
-def _read_cells(sources: list[str], targets: list[str], rows: list[Row]) -> Draft:
+def _read_cells(names: list[str], rows: list[Row]) -> Draft:
     draft = Draft()
-    for column, name in enumerate(targets):
+    for column, name in enumerate(names):
         draft.add_node(column, unguard(name))
-    for source, (line, cells) in zip(sources, rows, strict=True):
+    for source, (line, cells) in enumerate(rows):
         for column, cell in enumerate(cells):
             weight = number(cell)
             if weight is None:
                 raise InputError(
-                    f"Line {line} has {cell[:40]!r} under {targets[column][:40]}. "
+                    f"Line {line} has {cell[:40]!r} under {names[column][:40]}. "
                     "A matrix cell is 0 for no edge, or another number for an edge."
                 )
             if weight:
-                draft.add_edge(targets.index(source), column)
+                draft.add_edge(source, column)
     return draft

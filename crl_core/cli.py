@@ -1,0 +1,90 @@
+"""The `crl` command. Each subcommand imports what it needs when it runs, so `--help` is instant."""
+
+import argparse
+import io
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from crl_core import InputError, __version__
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See `{self.prog} --help`.")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one subcommand and return its exit status: 2 for bad input."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a Windows pipe cannot encode "→"
+    try:
+        # argparse cannot pass on options that it does not know, so it never sees Streamlit's.
+        if words[:1] == ["app"] and not {"-h", "--help"}.intersection(words):
+            _app(words[1:])
+        else:
+            arguments = _parser().parse_args(words)
+            arguments.handler(arguments)
+    except InputError as error:
+        print("crl:", "".join(c if c.isprintable() else " " for c in str(error)), file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="crl", description="Score-based causal representation learning, step by step.")
+    parser.add_argument("--version", action="version", version=f"crl {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    commands.add_parser(
+        "app",
+        help="open the explorer in a browser",
+        usage="crl app [streamlit options]",
+        description="Serve the explorer on 127.0.0.1. Options such as --server.port 8600 go to Streamlit.",
+    )
+
+    run = commands.add_parser("run", help="simulate a saved scenario, recover it and compare with the truth")
+    run.add_argument("scenario", type=Path, metavar="SCENARIO.json", help="a scenario saved from the app")
+    run.add_argument("--out", type=Path, metavar="DIR", help="write result.json, graph.csv and latents.csv")
+    run.set_defaults(handler=_run)
+    return parser
+
+
+def _app(options: list[str]) -> None:
+    import click
+    from streamlit.web.cli import main as streamlit
+
+    package = Path(__file__).parent
+    folder = package / "_app" if (package / "_app").is_dir() else package.parent
+    try:
+        streamlit(["run", str(folder / "app.py"), *options], prog_name="streamlit", standalone_mode=False)
+    except click.ClickException as error:
+        raise InputError(f"{error.format_message()} See `streamlit run --help`.") from None
+    except click.Abort:
+        raise KeyboardInterrupt from None
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    from crl_core.io.results import describe_comparison, describe_recovery, result_files, write_results
+    from crl_core.io.scenario_files import read_scenario
+    from crl_core.io.summary import summarise
+    from crl_core.runs import run
+
+    scenario = read_scenario(arguments.scenario)
+    outcome = run(scenario)
+    description = describe_recovery(outcome.recovery)
+    description["comparison"] = describe_comparison(outcome.comparison, outcome.recovery, scenario)
+    if arguments.out:
+        files = result_files(description, outcome.recovery.transform(outcome.simulation.observational))
+        write_results(arguments.out, files)
+    print(summarise(description))
+    if arguments.out:
+        print(f"\nWrote {', '.join(files)} to {arguments.out}")
+
+
+if __name__ == "__main__":
+    sys.exit(main())

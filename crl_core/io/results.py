@@ -1,0 +1,118 @@
+"""A recovery as files: result.json, graph.csv and latents.csv."""
+
+import json
+import math
+from collections.abc import Mapping
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from crl_core.arrays import Array, Mask
+from crl_core.errors import InputError, listed
+from crl_core.io.spreadsheets import csv_text
+from crl_core.metrics import Comparison
+from crl_core.model.scenario import Scenario
+from crl_core.recovery.result import CLAIMS, Recovery
+
+FORMAT = "crl-explorer-result"
+VERSION = 1
+
+
+def describe_recovery(recovery: Recovery) -> dict[str, Any]:
+    """The content of result.json, but for a comparison with the truth."""
+    evidence, names = recovery.evidence, recovery.names
+
+    def pairs(mask: Mask) -> list[dict[str, Any]]:
+        return [
+            {
+                "source": names[source],
+                "target": names[target],
+                "strength": _number(evidence.strength[source, target]),
+                "p_value": _number(evidence.p_value[source, target]),
+                "doubtful": bool(evidence.doubtful[source, target]),
+            }
+            for source, target in np.argwhere(mask)
+        ]
+
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "identified": recovery.identified,
+        "claim": CLAIMS[recovery.identified],
+        "assumes": list(recovery.assumes),
+        "warnings": list(recovery.warnings),
+        "intervention": recovery.intervention,
+        "nodes": list(names),
+        "targets": {
+            environment: names[target] if target >= 0 else None
+            for environment, target in zip(recovery.environments, recovery.targets, strict=True)
+        },
+        "evidence": evidence.method,
+        "edges": pairs(recovery.adjacency),
+        "doubtful_absences": pairs(evidence.doubtful & ~recovery.adjacency),
+    }
+
+
+def describe_comparison(comparison: Comparison, recovery: Recovery, scenario: Scenario) -> dict[str, Any]:
+    """How a recovery stands against the scenario's truth, under the true names."""
+    truth = scenario.names
+
+    def edges(mask: Mask) -> list[list[str]]:
+        return [[truth[source], truth[target]] for source, target in np.argwhere(mask)]
+
+    return {
+        "nodes": [
+            {"name": name, "latent": recovery.names[match] if match >= 0 else None, "correlation": _number(r)}
+            for name, match, r in zip(truth, comparison.matching, comparison.correlations, strict=True)
+        ],
+        "against": "graph" if np.array_equal(comparison.expected, scenario.adjacency) else "ancestors",
+        "expected": edges(comparison.expected),
+        "recovered": edges(comparison.adjacency),
+        "extra": edges(comparison.extra),
+        "missing": edges(comparison.missing),
+        "reversed": edges(comparison.reversed),
+        "shd": comparison.shd,
+        "mcc": _number(comparison.mcc),
+        "latent_error": _number(comparison.latent_error),
+    }
+
+
+def result_files(description: Mapping[str, Any], latents: Array) -> dict[str, str]:
+    """The text of each output file, by name."""
+    edges = [(edge["source"], edge["target"]) for edge in description["edges"]]
+    return {
+        "result.json": json.dumps(description, indent=2, ensure_ascii=False, allow_nan=False) + "\n",
+        "graph.csv": csv_text([("source", "target"), *edges]),
+        "latents.csv": csv_text(chain([description["nodes"]], (row.tolist() for row in latents))),
+    }
+
+
+def write_results(folder: Path, files: Mapping[str, str]) -> None:
+    """Write every file in full before replacing any, and replace only an earlier result's."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        taken = [name for name in files if (folder / name).exists()]
+        if taken and not (_holds_result(folder) and all((folder / name).is_file() for name in taken)):
+            raise InputError(
+                f"{folder} already has {listed(taken)}, not from an earlier run. Choose another folder."
+            )
+        with TemporaryDirectory(dir=folder, prefix=".writing-") as staging:
+            for name, text in files.items():
+                Path(staging, name).write_text(text, encoding="utf-8", newline="")
+            for name in files:
+                Path(staging, name).replace(folder / name)
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {error.strerror}. Choose another folder.") from None
+
+
+def _holds_result(folder: Path) -> bool:
+    earlier = folder / "result.json"
+    return earlier.is_file() and f'"{FORMAT}"'.encode() in earlier.read_bytes()
+
+
+def _number(value: float) -> float | None:
+    """JSON has no NaN or infinity."""
+    return float(value) if math.isfinite(value) else None

@@ -13,6 +13,7 @@ Edge = tuple[str, str]
 
 RADIUS = 19.0  # a node is a pill of this half height
 MAX_LABEL = 24
+MAX_LAYER = 14  # a longer layer is folded
 FRAME = np.array([720.0, 470.0])  # the shape of the space that a drawing usually gets
 MAX_UNTANGLED_EDGES = 300  # beyond these, no arrangement is readable and the search only costs time
 MAX_ROUTED_EDGES = 1500
@@ -46,8 +47,9 @@ def _layered(names: tuple[str, ...], edges: tuple[tuple[int, int], ...]) -> tupl
     fit_right, fit_down = FRAME / (rightward * (layers, rows)), FRAME[::-1] / (downward * (layers, rows))
     down = min(fit_down.min(), 1) > min(fit_right.min(), 1)
     tight, fit = (downward, fit_down) if down else (rightward, fit_right)
-    pitch = np.minimum(tight * fit / min(fit.min(), 1), tight * (2 if rows < 8 else 6, 2.4))
-    place = _untangle(depth, np.array(edges, dtype=int).reshape(-1, 2))
+    pitch = np.minimum(tight * fit / min(fit.min(), 1), tight * (1.5 if rows < 5 else 4, 2.4))
+    spans = [sorted(edge, key=depth.__getitem__) for edge in edges]
+    place = _untangle(depth, np.array(spans, dtype=int).reshape(-1, 2))
     points = np.column_stack([depth, place]) * pitch
     return tuple((float(x), float(y)) for x, y in points[:, :: -1 if down else 1].round())
 
@@ -63,6 +65,7 @@ def _depths(count: int, edges: Sequence[tuple[int, int]]) -> Indices:
     for node in np.argsort(-depth):
         if graph.out_degree(node) > graph.in_degree(node):
             depth[node] = min(depth[child] for child in graph[node]) - 1
+    depth = _folded(graph, depth)
     # Nodes with no edge fill the emptiest layers, so that they form a block and not one long line.
     loose = list(nx.isolates(graph))
     sizes = np.bincount(np.delete(depth, loose), minlength=int(np.ceil(np.sqrt(len(loose)))))
@@ -70,6 +73,21 @@ def _depths(count: int, edges: Sequence[tuple[int, int]]) -> Indices:
         depth[node] = sizes.argmin()
         sizes[depth[node]] += 1
     return depth
+
+
+def _folded(graph: nx.DiGraph, depth: Indices) -> Indices:
+    """Shorten long layers by moving roots and leaves with few edges to the far side of their neighbours."""
+    depth = depth.copy()
+    linked = np.array([graph.degree(node) > 0 for node in graph])
+    for node in sorted(np.flatnonzero(linked), key=graph.degree):
+        if graph.in_degree(node) and graph.out_degree(node):
+            continue
+        around = depth[list(nx.all_neighbors(graph, node))]
+        far_side = around.min() - 1 if graph.in_degree(node) else around.max() + 1
+        here, there = (np.count_nonzero(depth[linked] == layer) for layer in (depth[node], far_side))
+        if here > max(MAX_LAYER, there + 1):
+            depth[node] = far_side
+    return depth - depth.min()
 
 
 def _untangle(depth: Indices, edges: Indices) -> Array:

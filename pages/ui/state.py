@@ -83,9 +83,9 @@ def redo() -> None:
 
 
 def selected() -> str:
-    """The selected node's name. Until one is chosen it is the last node, which tends to have parents."""
-    nodes = scenario().nodes
-    return next((node for node in nodes if node.key == _visit().selected), nodes[-1]).name
+    """The selected node's name. Until one is chosen it is the last of those with parents, if any."""
+    key, children = _visit().selected, {target for _, target in scenario().edges}
+    return max(reversed(scenario().nodes), key=lambda node: (node.key == key, node.name in children)).name
 
 
 def select(name: str) -> None:

@@ -1,0 +1,110 @@
+"""Edits of a scenario's graph. Each returns a new scenario or raises `InputError`."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
+from statistics import mode
+from typing import Any
+
+import networkx as nx
+
+from crl_core.errors import InputError
+from crl_core.model.scenario import Node, Scenario
+
+Point = tuple[float, float]
+Edge = tuple[str, str]
+
+
+def add_node(scenario: Scenario, name: str | None = None, position: Point | None = None) -> Scenario:
+    """Add a node with the settings that most others have. Without a name it takes the first free Zk."""
+    names, keys = set(scenario.names), {node.key for node in scenario.nodes}
+    if name is None:
+        name = next(f"Z{number}" for number in count(1) if f"Z{number}" not in names)
+    key = next(key for key in count() if key not in keys)
+    node = Node.checked({"name": name, "key": key, "position": position, **_usual_settings(scenario)})
+    return _rebuilt(scenario, [*scenario.nodes, node], scenario.edges)
+
+
+def rename(scenario: Scenario, name: str, new_name: str) -> Scenario:
+    renamed = scenario.node(name).replace(name=new_name)
+    return scenario.replace(
+        nodes=[renamed if node.name == name else node for node in scenario.nodes],
+        edges=[[renamed.name if end == name else end for end in edge] for edge in scenario.edges],
+    )
+
+
+def delete(scenario: Scenario, name: str) -> Scenario:
+    doomed = scenario.node(name)
+    if len(scenario.nodes) == 1:
+        raise InputError(f"{name} is the only node, and a graph needs one. Add another before deleting it.")
+    nodes = [node for node in scenario.nodes if node is not doomed]
+    return _rebuilt(scenario, nodes, [edge for edge in scenario.edges if name not in edge])
+
+
+def connect(scenario: Scenario, source: str, target: str) -> Scenario:
+    if (source, target) in scenario.edges:
+        return scenario
+    return _rebuilt(scenario, scenario.nodes, [*scenario.edges, (source, target)])
+
+
+def disconnect(scenario: Scenario, source: str, target: str) -> Scenario:
+    if (source, target) not in scenario.edges:
+        raise InputError(f"There is no edge {source} → {target} to remove.")
+    return _rebuilt(scenario, scenario.nodes, [edge for edge in scenario.edges if edge != (source, target)])
+
+
+def move(scenario: Scenario, name: str, position: Point) -> Scenario:
+    return place(scenario, {scenario.node(name).name: position})
+
+
+def place(scenario: Scenario, positions: Mapping[str, Point | None]) -> Scenario:
+    """Set where these nodes are drawn. None hands a node back to the automatic layout."""
+    nodes = [node.replace(position=positions.get(node.name, node.position)) for node in scenario.nodes]
+    return scenario.replace(nodes=nodes)
+
+
+def with_graph(scenario: Scenario, graph: nx.DiGraph) -> Scenario:
+    """Swap the graph for another, whose nodes all get the settings that most of the old ones had."""
+    fresh = Scenario.from_graph(graph, **_usual_settings(scenario))
+    return _rebuilt(scenario, fresh.nodes, fresh.edges)
+
+
+def with_part(scenario: Scenario, names: Iterable[str], slot: str, part: Any) -> Scenario:
+    """Give these nodes a "mechanism", a "noise" or a first "intervention"."""
+    chosen = {scenario.node(name).name for name in names}
+
+    def changed(node: Node) -> Node:
+        if slot == "intervention":
+            return node.replace(interventions=(part, *node.interventions[1:]))
+        return node.replace(**{slot: part})
+
+    return scenario.replace(nodes=[changed(node) if node.name in chosen else node for node in scenario.nodes])
+
+
+def part_of(node: Node, slot: str) -> Any:
+    """What `with_part` sets. None for the intervention of a node that has none."""
+    return next(iter(node.interventions), None) if slot == "intervention" else getattr(node, slot)
+
+
+def share_part(scenario: Scenario, name: str, slot: str) -> Scenario:
+    """Give every other node this node's part, less any weights, which fit its own parents only."""
+    part = part_of(scenario.node(name), slot)
+    others = set(scenario.names) - {name}
+    return with_part(scenario, others, slot, part.unpinned() if slot == "mechanism" else part)
+
+
+def _usual_settings(scenario: Scenario) -> dict[str, Any]:
+    return {
+        "mechanism": mode(node.mechanism.unpinned() for node in scenario.nodes),
+        "noise": mode(node.noise for node in scenario.nodes),
+        "interventions": mode(node.interventions for node in scenario.nodes),
+    }
+
+
+def _rebuilt(scenario: Scenario, nodes: Sequence[Node], edges: Sequence[Edge]) -> Scenario:
+    """Keep d ≥ n, and drop explicit weights wherever the parents changed."""
+    rewired = {target for _, target in set(edges) ^ set(scenario.edges)}
+    return scenario.replace(
+        nodes=[n.replace(mechanism=n.mechanism.unpinned()) if n.name in rewired else n for n in nodes],
+        edges=edges,
+        transform=scenario.transform.replace(observed=max(scenario.transform.observed, len(nodes))),
+    )

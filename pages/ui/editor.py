@@ -1,0 +1,128 @@
+"""Every way to change the graph: mouse, keyboard, presets and files."""
+
+from collections.abc import Callable
+from functools import partial
+
+import networkx as nx
+import streamlit as st
+
+from crl_core.errors import InputError
+from crl_core.graphs import presets, random_graph
+from crl_core.io.graph_files import GRAPH_FORMATS, parse_graph, write_graph
+from crl_core.model import editing
+from crl_core.model.scenario import MAX_NODES, Scenario
+from crl_core.plots.graph import GraphView, graph_html, layout
+from pages.ui import state
+from pages.ui.controls import upload
+from pages.ui.graph import Action, edit_graph
+from pages.ui.text import plain
+
+EDITS: dict[str, Callable[..., Scenario]] = {
+    "add": editing.add_node,
+    "rename": editing.rename,
+    "delete": editing.delete,
+    "connect": editing.connect,
+    "disconnect": editing.disconnect,
+    "move": editing.move,
+}
+LARGE_GRAPH = 12  # nodes; beyond it the canvas takes the page's whole width
+
+
+def canvas(view: GraphView) -> None:
+    edit_graph(view, "editor", 530 if len(view.nodes) > LARGE_GRAPH else 400, state.selected(), _gesture)
+    st.caption(
+        "**Double-click** to add a node, or on one to rename it. **Drag its arrow** to another node to "
+        "connect them. **Drag** to move. **Right-click** a node or an edge to delete it."
+    )
+
+
+def _gesture(action: Action) -> None:
+    kind = action.pop("kind")
+    if kind == "select":
+        state.select(action["name"])
+        return
+    # The layout is frozen first, so that nothing jumps away from under the pointer.
+    done = state.attempt(lambda now: EDITS[kind](editing.place(now, layout(now)), **action))
+    if done and kind == "add":
+        state.select(state.scenario().names[-1])
+
+
+def tools(view: GraphView) -> None:
+    scenario = state.scenario()
+    with st.container(horizontal=True):
+        with st.popover("Presets", icon=":material/category:"):
+            _presets()
+        with st.popover("Edit by keyboard", icon=":material/keyboard:"):
+            _keyboard(scenario)
+        with st.popover("Graph file", icon=":material/folder_open:"):
+            _files(scenario, view)
+        st.button(
+            "Tidy",
+            on_click=state.attempt,
+            args=(editing.place, dict.fromkeys(scenario.names)),
+            icon=":material/auto_fix_high:",
+            disabled=all(node.position is None for node in scenario.nodes),
+        )
+
+
+def _presets() -> None:
+    with st.container(horizontal=True, width=420):
+        for name, graph in presets().items():
+            st.button(name, on_click=state.attempt, args=(editing.with_graph, graph))
+
+    def draw() -> None:
+        graph = random_graph(*(st.session_state[f"random_{name}"] for name in ("nodes", "density", "seed")))
+        state.attempt(editing.with_graph, graph)
+
+    with st.form("random", width=420):
+        nodes, density, seed = st.columns(3)
+        nodes.number_input("Nodes", 1, MAX_NODES, 8, key="random_nodes")
+        density.number_input("Edge chance", 0.0, 1.0, 0.3, 0.05, key="random_density")
+        seed.number_input("Graph number", 0, value=0, key="random_seed")
+        st.form_submit_button("Draw a random graph", on_click=draw, icon=":material/casino:")
+
+
+def _keyboard(scenario: Scenario) -> None:
+    def submit(label: str, edit: Callable[..., Scenario], *keys: str) -> None:
+        st.form_submit_button(label, on_click=lambda: state.attempt(edit, *map(st.session_state.get, keys)))
+
+    def row() -> st.delta_generator.DeltaGenerator:
+        return st.container(horizontal=True, vertical_alignment="bottom", width=520)
+
+    with st.form("add_node", border=False, clear_on_submit=True), row():
+        st.text_input("New node", key="added", placeholder="A name, or leave empty")
+        submit("Add node", lambda now, name: editing.add_node(now, name or None), "added")
+    with st.form("edge", border=False), row():
+        st.selectbox("From", scenario.names, key="source")
+        st.selectbox("To", scenario.names, len(scenario.names) - 1, key="target")
+        submit("Connect", editing.connect, "source", "target")
+        submit("Disconnect", editing.disconnect, "source", "target")
+    with st.form("node", border=False), row():
+        st.selectbox("Node to change", scenario.names, key="changed")
+        st.text_input("New name", key="new_name")
+        submit("Rename", editing.rename, "changed", "new_name")
+        submit("Delete", editing.delete, "changed")
+    st.caption(
+        "On the canvas, Tab reaches each node. Enter selects, F2 renames, arrows move, Delete deletes."
+    )
+
+
+def _files(scenario: Scenario, view: GraphView) -> None:
+    upload(
+        "Load a graph",
+        "graph_file",
+        lambda now, data, name: editing.with_graph(now, parse_graph(data, name)),
+        help="An edge-list or adjacency CSV, DOT, dagitty text, GML or GraphML.",
+    )
+    form = st.selectbox("Export as", list(GRAPH_FORMATS), format_func=lambda name: GRAPH_FORMATS[name].label)
+    graph = scenario.graph
+    nx.set_node_attributes(graph, {node.name: node.position for node in view.nodes}, "position")
+    with st.container(horizontal=True, width=420):
+        try:
+            text = write_graph(graph, form)
+        except InputError as error:
+            st.info(plain(error))
+        else:
+            st.download_button("Download the graph", text, GRAPH_FORMATS[form].filename, on_click="ignore")
+        page = partial(graph_html, view)
+        st.download_button("Download as a web page", page, "graph.html", "text/html", on_click="ignore")

@@ -1,0 +1,50 @@
+"""A scenario's way in and out: a file and a link."""
+
+from functools import partial
+
+import streamlit as st
+
+from crl_core.errors import InputError
+from crl_core.io.scenario_files import (
+    scenario_from_json,
+    scenario_from_link,
+    scenario_to_json,
+    scenario_to_link,
+)
+from pages.ui import state
+from pages.ui.controls import upload
+from pages.ui.text import plain
+
+PARAMETER = "scenario"
+
+
+def open_link() -> None:
+    """Load the address's scenario once. Left in the address, it would undo every later edit."""
+    if (token := st.query_params.pop(PARAMETER, None)) is not None:
+        state.attempt(lambda _: scenario_from_link(token))
+
+
+def menu() -> None:
+    scenario = state.scenario()
+    st.download_button(
+        "Save the scenario",
+        partial(scenario_to_json, scenario),
+        "scenario.json",
+        "application/json",
+        on_click="ignore",
+        icon=":material/download:",
+        width="stretch",
+    )
+    upload(
+        "Open a scenario",
+        "scenario_file",
+        lambda _, data, __: scenario_from_json(data),
+        help="A JSON file saved from here. Undo brings the current scenario back.",
+    )
+    try:
+        link = f"{st.context.url or ''}?{PARAMETER}={scenario_to_link(scenario)}"
+    except InputError as error:
+        st.info(plain(error))
+    else:
+        st.caption("This link opens the same scenario, with the same numbers, on this page.")
+        st.code(link, language=None, width=380)

@@ -1,0 +1,130 @@
+"""The recovered latents: how mixed they are, whether they are Markov, and how close they come to Z."""
+
+import numpy as np
+import plotly.graph_objects as go
+
+from crl_core.arrays import Array
+from crl_core.plots.changes import HEIGHT
+from crl_core.plots.matrices import magnitudes, pattern
+from crl_core.plots.palette import NEUTRAL
+from crl_core.plots.panels import BLUE, VERMILION, Label, Panel, Spec, figure, ticks, titled
+from crl_core.plots.walk import Truth, Walk
+
+VISIBLE = 0.005  # a weight or a correlation below it would be written 0.00
+MOST_PANELS = 8
+MOST_NAMED_PAIRS = 30
+POINTS = 200
+
+
+def _mixing(title: str, truth: Truth, weights: Array) -> Panel:
+    shown = np.abs(weights) >= VISIBLE
+    return magnitudes(title, weights, shown, truth.estimates, truth.nodes, "True latent", linear=True)
+
+
+def _allowed(walk: Walk) -> Panel:
+    title = "<b>Allowed</b>: ancestors" if walk.ancestral else "<b>Allowed</b> by Theorem 13"
+    if walk.truth:
+        allowed, rows, columns = walk.truth.run.comparison.allowed, walk.truth.estimates, walk.truth.nodes
+    else:
+        graph = walk.recovery.steps.graph
+        others = graph.adjacency if walk.ancestral else graph.surrounding
+        allowed, rows = others.T | np.eye(len(others), dtype=bool), walk.latents
+        columns = [Label(label.text.replace("Ẑ", "Z", 1), label.colour) for label in rows]
+    return pattern(title, allowed, rows, columns, "True latent", ~np.eye(len(rows), dtype=bool), "may")
+
+
+def mixing_figure(walk: Walk) -> go.Figure:
+    """Step 4: the matrix from Z to Ẑ, where there is a truth, against the pattern that theory allows."""
+    found = (
+        [_mixing("<b>Found</b>: what each Ẑ contains", walk.truth, walk.truth.mixed)] if walk.truth else []
+    )
+    return figure([*found, _allowed(walk)], HEIGHT, gap=0.12)
+
+
+def unmixing_figure(truth: Truth) -> go.Figure:
+    """Step 5: the matrix from Z to Ẑ, before and after."""
+    before = _mixing("<b>Before</b>: what each Ẑ contains", truth, truth.mixed)
+    return figure([before, _mixing("<b>→ After</b>", truth, truth.unmixed)], HEIGHT, gap=0.12)
+
+
+def independence_figure(walk: Walk) -> go.Figure:
+    """Step 5 as the algorithm sees it: each latent's correlations in its own environment."""
+    steps = walk.recovery.steps
+    suspects = (steps.graph.adjacency if walk.ancestral else steps.graph.surrounding).T
+    across = f"Its {'ancestor' if walk.ancestral else 'surrounding node'}"
+
+    def panel(title: str, values: Array) -> Panel:
+        return magnitudes(title, values, suspects, walk.latents, walk.latents, across, linear=True)
+
+    panels = [panel("<b>Correlation</b> in the row's own environment", steps.unmixing.before)]
+    if steps.unmixing.applied:
+        panels += [panel("<b>→ After</b>", steps.unmixing.after.round(2) + 0)]
+    return figure(panels, HEIGHT, gap=0.12)
+
+
+def markov_figure(walk: Walk) -> go.Figure:
+    """Each pair's dependence given the parents: at chance without an edge, far above it with one."""
+    evidence = walk.markov
+    pairs = [" – ".join(walk.named(pair)) for pair in evidence.pairs]
+    labels = [Label(pair) for pair in pairs]
+    few = len(labels) <= MOST_NAMED_PAIRS
+    traces: list[Spec] = []
+    for name, chosen, colour, symbol in (
+        ("No edge: should lie below the line", ~evidence.present, BLUE, "circle"),
+        ("Edge, for contrast", evidence.present, VERMILION, "diamond"),
+    ):
+        places = np.flatnonzero(chosen)
+        traces.append(
+            {
+                "type": "scatter",
+                "mode": "markers",
+                "x": places,
+                "y": np.maximum(evidence.statistics[places], 0.1),
+                "marker": {"color": colour, "symbol": symbol, "size": 13 if few else 5},
+                "text": [labels[place].hover for place in places],
+                "customdata": evidence.p_values[places],
+                "hovertemplate": "%{text}: p = %{customdata:.2g}<extra></extra>",
+                "name": name,
+                "showlegend": True,
+            }
+        )
+    line = {
+        "type": "scatter",
+        "mode": "lines",
+        "x": [-0.5, len(labels) - 0.5],
+        "y": [evidence.threshold] * 2,
+        "line": {"color": NEUTRAL, "dash": "dash"},
+        "name": "Limit of chance (5%)",
+        "showlegend": True,
+        "hoverinfo": "skip",
+    }
+    across = ticks(labels, MOST_NAMED_PAIRS) if few else {"tickvals": [], **titled("Pairs of latents")}
+    up = {"type": "log", "dtick": 1, **titled("χ²")}
+    return figure([Panel("<b>Dependence</b> left, given the parents", [*traces, line], across, up)], HEIGHT)
+
+
+def latents_figure(walk: Walk) -> go.Figure:
+    """Step 6: Ẑ against Z, for the worst latents if there are many. Without a truth, histograms of Ẑ."""
+    panels = []
+    if walk.truth:
+        truth, comparison = walk.truth, walk.truth.run.comparison
+        estimates = walk.recovery.transform(walk.observational[:POINTS])
+        matched = np.flatnonzero(comparison.matching >= 0)
+        for node in np.sort(matched[np.argsort(comparison.correlations[matched])[:MOST_PANELS]]):
+            label = truth.nodes[node]
+            points = {
+                "x": truth.run.simulation.latents[:POINTS, node],
+                "y": estimates[:, comparison.matching[node]],
+            }
+            marker = {"color": label.colour, "size": 4, "opacity": 0.7}
+            trace = {"type": "scatter", "mode": "markers", **points, "marker": marker, "hoverinfo": "skip"}
+            title = f"|r| = {comparison.correlations[node]:.3f}"
+            panels.append(Panel(title, [trace], titled(label.tick), titled(truth.estimates[node].tick)))
+    else:
+        estimates = walk.recovery.transform(walk.observational[: 10 * POINTS])
+        for label, values in zip(walk.latents[:MOST_PANELS], estimates.T, strict=False):
+            panels.append(
+                Panel(label.tick, [{"type": "histogram", "x": values, "marker": {"color": label.colour}}])
+            )
+    columns = min(len(panels), 4)
+    return figure(panels, HEIGHT if len(panels) == columns else 380, columns, gap=0.07)

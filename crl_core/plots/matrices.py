@@ -1,0 +1,107 @@
+"""Matrices as panels. A zero is an empty cell, so that sparsity shows at a glance."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from crl_core.arrays import Array, Mask
+from crl_core.plots.palette import NEUTRAL
+from crl_core.plots.panels import BLUE, VERMILION, Label, Panel, Spec, ticks, titled, translucent
+
+MOST_WRITTEN = 10  # rows or columns; beyond it, numbers no longer fit in the cells
+_PALE, _DEEP = translucent(BLUE, 0.2), translucent(BLUE, 0.85)
+_EMPTY, _MARKED = translucent(NEUTRAL, 0.08), translucent(VERMILION, 0.8)
+_ZERO = 0.05  # the part of a colour scale kept for zeros
+
+
+def _grid(
+    title: str,
+    shades: Array,
+    scale: list[tuple[float, str]],
+    cells: np.ndarray,
+    rows: Sequence[Label],
+    columns: Sequence[Label],
+    across: str,
+) -> Panel:
+    """`shades` between 0 and 1, with the text of `cells` in each where it fits and on hover."""
+    side = max(shades.shape)
+    hover = [
+        [f"{row.hover}, {column.hover}: {cell or 0}" for column, cell in zip(columns, line, strict=True)]
+        for row, line in zip(rows, cells, strict=True)
+    ]
+    trace: Spec = {
+        "type": "heatmap",
+        "z": shades,
+        "zmin": 0,
+        "zmax": 1,
+        "colorscale": scale,
+        "showscale": False,
+        **dict.fromkeys(("xgap", "ygap"), 2 if side <= 20 else 0),
+        "hovertext": hover,
+        "hoverinfo": "text",
+    }
+    traces = [trace]
+    if side <= MOST_WRITTEN:
+        # A trace of its own takes the theme's text colour, which a heatmap's text would not.
+        y, x = np.nonzero(cells != "")
+        words = {"text": cells[y, x].tolist(), "textfont": {"size": 15 if side < 6 else 11}}
+        traces.append({"type": "scatter", "mode": "text", "x": x, "y": y, "hoverinfo": "skip", **words})
+    down = {**ticks(rows), "range": [len(rows) - 0.5, -0.5]}
+    return Panel(title, traces, {**ticks(columns, 10), **titled(across)}, down)
+
+
+def _short(value: float) -> str:
+    """About two digits, without rounding a nonzero value to zero."""
+    size = abs(value)
+    if size and not 0.005 <= size < 1e4:
+        return f"{value:.0e}"
+    return f"{value:.{2 if size < 0.995 else 1 if size < 9.95 else 0}f}"
+
+
+def magnitudes(
+    title: str,
+    values: Array,
+    nonzero: Mask,
+    rows: Sequence[Label],
+    columns: Sequence[Label],
+    across: str,
+    linear: bool = False,
+) -> Panel:
+    """Shaded by size: against 1 if `linear`, otherwise on a root scale that keeps small entries visible."""
+    size = np.where(nonzero, np.abs(values), 0)
+    shades = np.where(
+        nonzero, _ZERO + (1 - _ZERO) * (size if linear else np.sqrt(size / (size.max() or 1))), 0
+    )
+    cells = np.full(values.shape, "", dtype=object)
+    cells[nonzero] = [_short(value) for value in values[nonzero]]
+    scale = [(0, _EMPTY), (_ZERO / 2, _EMPTY), (_ZERO, _EMPTY if linear else _PALE), (1, _DEEP)]
+    return _grid(title, shades, scale, cells, rows, columns, across)
+
+
+def pattern(
+    title: str,
+    nonzero: Mask,
+    rows: Sequence[Label],
+    columns: Sequence[Label],
+    across: str,
+    marked: Mask | None = None,
+    mark: str = "",
+) -> Panel:
+    """Ones and empty cells. The `marked` ones get another colour and the text `mark`."""
+    kinds = np.where(nonzero, 1 if marked is None else 1 + marked, 0)
+    cells = np.array(["", "1", mark])[kinds]
+    return _grid(
+        title,
+        kinds / 2,
+        [(0, _EMPTY), (0.5, translucent(BLUE, 0.7)), (1, _MARKED)],
+        cells,
+        rows,
+        columns,
+        across,
+    )
+
+
+def staircase(count: int) -> Spec:
+    """The outline of the upper triangle."""
+    steps = "".join(f"V{k + 0.5}H{k + 0.5}" for k in range(count))
+    return {"type": "path", "path": f"M-0.5,-0.5{steps}V-0.5Z", "line": {"color": VERMILION, "width": 2}}

@@ -1,0 +1,141 @@
+"""A recovery, ready to be walked through step by step, with the truth beside it if there is one."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from crl_core.arrays import Array, Indices, Mask
+from crl_core.checks.markov import MOST_SAMPLES, MarkovEvidence, markov_evidence
+from crl_core.graphs import closure, named_graph
+from crl_core.metrics import Comparison, mixing_matrix
+from crl_core.model.scenario import Scenario
+from crl_core.plots.environments import node_labels
+from crl_core.plots.graph import EdgeView, GraphView, NodeView, Status, scenario_view
+from crl_core.plots.layout import layered_layout
+from crl_core.plots.palette import node_colour
+from crl_core.plots.panels import Label
+from crl_core.recovery.result import Recovery
+from crl_core.runs import Run
+
+MOST_NOTED = 8  # nodes; in a larger graph, notes would cover the edges
+
+
+def hatted(name: str) -> str:
+    """The name of a node's estimate: Ẑ3 for Z3, and Ẑ(rain) for rain."""
+    return f"Ẑ{name[1:]}" if re.fullmatch(r"Z\d+", name) else f"Ẑ({name})"
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """What only a simulation can tell. Matrices are in the order of the true nodes."""
+
+    run: Run
+
+    @cached_property
+    def nodes(self) -> list[Label]:
+        return node_labels(self.run.simulation.world.scenario)
+
+    @cached_property
+    def estimates(self) -> list[Label]:
+        return [replace(node, text=hatted(node.text)) for node in self.nodes]
+
+    @cached_property
+    def mixed(self) -> Array:
+        """The matrix from Z to Ẑ after step 4."""
+        return self._mixing(self.run.recovery.steps.graph.encoder)
+
+    @cached_property
+    def unmixed(self) -> Array:
+        return self._mixing(self.run.recovery.steps.latents.encoder)
+
+    def _mixing(self, encoder: Array) -> Array:
+        return mixing_matrix(self.run.recovery, self.run.simulation, self.run.comparison.matching, encoder)
+
+    def reordered(self, relation: Mask) -> Mask:
+        """A relation between recovered latents, as one between the true nodes that they stand for."""
+        matching = self.run.comparison.matching
+        return relation[np.ix_(matching, matching)] & np.outer(matching >= 0, matching >= 0)
+
+    def comparison(self, final: bool) -> Comparison:
+        """Of the final graph, or of step 4's, which on the LSCALE-I route holds the ancestors."""
+        if final:
+            return self.run.comparison
+        steps, graph = self.run.recovery.steps, self.run.simulation.world.adjacency
+        expected = closure(graph) if steps.sparsest.route == "LSCALE-I" else graph
+        return replace(
+            self.run.comparison, adjacency=self.reordered(steps.graph.adjacency), expected=expected
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Walk:
+    recovery: Recovery
+    observational: Array
+    truth: Truth | None = None
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        return cls(run.recovery, run.simulation.observational, Truth(run))
+
+    @property
+    def ancestral(self) -> bool:
+        """Step 4 gives ancestors rather than parents."""
+        return self.recovery.steps.sparsest.route == "LSCALE-I"
+
+    @cached_property
+    def latents(self) -> list[Label]:
+        """Each recovered latent, named and coloured after its true node, or else after its environment."""
+        labels = [Label(f"Ẑ({name})", node_colour(k)) for k, name in enumerate(self.recovery.names)]
+        if self.truth:
+            for latent, label in zip(self.truth.run.comparison.matching, self.truth.estimates, strict=True):
+                if latent >= 0:
+                    labels[latent] = label
+        return labels
+
+    @cached_property
+    def markov(self) -> MarkovEvidence:
+        """For step 4's latents, which may still be mixed."""
+        graph = self.recovery.steps.graph
+        latents = self.recovery.transform(self.observational[:MOST_SAMPLES], graph.encoder)
+        return markov_evidence(latents, graph.adjacency)
+
+    def named(self, latents: Indices) -> list[str]:
+        return [self.latents[latent].text for latent in latents]
+
+    def adjacency(self, final: bool) -> Mask:
+        return self.recovery.adjacency if final else self.recovery.steps.graph.adjacency
+
+    def edges(self, final: bool) -> list[EdgeView]:
+        """The graph's edges. With a truth they carry its names, and wrong or missing ones are marked."""
+        doubtful = self.recovery.evidence.doubtful & final
+        kinds: dict[Status, Mask] = {"plain": self.adjacency(final)}
+        names = [label.text for label in self.latents]
+        if self.truth:
+            found, doubtful = self.truth.comparison(final), self.truth.reordered(doubtful)
+            kinds = {"plain": found.adjacency & found.expected, "extra": found.extra}
+            kinds |= {"reversed": found.reversed, "missing": found.missing}
+            names = [label.text for label in self.truth.nodes]
+        kinds |= {"doubtful": kinds["plain"] & doubtful, "plain": kinds["plain"] & ~doubtful}
+        return [
+            EdgeView(names[j], names[i], kind) for kind, mask in kinds.items() for j, i in np.argwhere(mask)
+        ]
+
+    def graph_view(self, final: bool, scenario: Scenario | None = None) -> GraphView:
+        """The final graph, or step 4's with its surrounded nodes lit. `scenario` gives newer positions."""
+        edges = self.edges(final)
+        if self.truth:
+            true = scenario_view(scenario or self.truth.run.simulation.world.scenario)
+            nodes = [replace(node, name=hatted(node.name)) for node in true.nodes]
+            edges = [EdgeView(hatted(edge.source), hatted(edge.target), edge.status) for edge in edges]
+        else:
+            names = [label.text for label in self.latents]
+            positions = layered_layout(named_graph(self.recovery.adjacency, names))
+            nodes = [NodeView(name, node_colour(k), positions[name]) for k, name in enumerate(names)]
+        surrounded = self.recovery.steps.graph.surrounding.any(axis=0) & (not final and not self.ancestral)
+        lit = self.named(np.flatnonzero(surrounded))
+        note = "surrounded" if len(nodes) <= MOST_NOTED else ""
+        nodes = [replace(node, highlighted=True, note=note) if node.name in lit else node for node in nodes]
+        return GraphView(tuple(nodes), tuple(edges))

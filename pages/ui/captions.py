@@ -1,0 +1,24 @@
+"""The text under a picture of the walk, and the verdict beside its graph."""
+
+import streamlit as st
+
+from crl_core.plots.narration import Caption
+from crl_core.recovery.result import CLAIMS, Recovery
+from pages.ui.text import plain
+
+
+def show_caption(caption: Caption) -> None:
+    words, known = st.columns([3, 2], gap="medium")
+    words.markdown(f"**{plain(caption.lead)}** {plain(caption.sentence)}")
+    words.latex(caption.formula)
+    known.info(f"**Now known.** {plain(caption.known)}")
+
+
+def show_verdict(recovery: Recovery) -> None:
+    """What the whole run claims, what lowered the claim, and what it rests on."""
+    colour = "red" if recovery.identified == "nothing" else "green"
+    st.markdown(f":{colour}-badge[Identified: {recovery.identified}] after all six steps")
+    st.markdown(plain(CLAIMS[recovery.identified]))
+    for warning in recovery.warnings:
+        st.warning(plain(warning))
+    st.caption(f"**Assuming:** {plain(' '.join(recovery.assumes))}")

@@ -1,0 +1,120 @@
+"""One environment over the observational one: its samples, its mechanism and its score."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import streamlit as st
+
+from crl_core.errors import InputError, listed
+from crl_core.graphs import closure
+from crl_core.model.scenario import Scenario
+from crl_core.model.simulation import Simulation
+from crl_core.model.world import Environment
+from crl_core.plots.environments import changed_coordinates, mechanism_figure, samples_figure, score_figure
+from crl_core.plots.graph import scenario_view
+from pages.ui import state
+from pages.ui.charts import show
+from pages.ui.graph import show_graph
+from pages.ui.text import plain
+
+
+def _named(scenario: Scenario, nodes: Sequence[int] | np.ndarray) -> str:
+    return plain(listed(scenario.names[node] for node in nodes))
+
+
+def _choose_environment(scenario: Scenario, simulation: Simulation) -> Environment:
+    """The environment of the selected node. Choosing another, here or on the graph, selects its node."""
+    environments = sorted(simulation.world.environments, key=lambda each: (each.target, each.stream))
+    if not environments:
+        raise InputError("No node has an intervention, so there is nothing to compare. Add one in Build.")
+    choices = {f"{scenario.names[each.target]} (environment {each.name})": each for each in environments}
+    own = [label for label, each in choices.items() if scenario.names[each.target] == state.selected()]
+    if st.session_state.get("environment") not in (own or choices):
+        st.session_state["environment"] = (own or list(choices))[0]
+
+    def follow() -> None:
+        state.select(scenario.names[choices[st.session_state["environment"]].target])
+
+    return choices[st.selectbox("Intervene on", list(choices), key="environment", on_change=follow)]
+
+
+def _choose_node(label: str, scenario: Scenario, nodes: Sequence[int]) -> int | None:
+    names = [scenario.names[node] for node in nodes]
+    return scenario.names.index(st.selectbox(label, names)) if names else None
+
+
+def _choose_columns(count: int) -> list[int]:
+    row = st.container(horizontal=True)
+    axes = ["X column across", "X column up"][:count]
+    return [row.number_input(axis, 1, count, first) - 1 for first, axis in enumerate(axes, 1)]
+
+
+def _explain_samples(scenario: Scenario, target: int) -> None:
+    below = np.flatnonzero(closure(scenario.adjacency)[target])
+    reach = f"and what lies downstream of it, {_named(scenario, below)}" if len(below) else "alone"
+    st.markdown(
+        f"In Z the intervention can move **{_named(scenario, [target])}** {reach}. "
+        "Each column of X blends all the latents, so X does not show which one was touched."
+    )
+    st.latex(scenario.transform.formula)
+
+
+def _explain_mechanism(scenario: Scenario, environment: Environment, has_parents: bool) -> None:
+    node = scenario.nodes[environment.target]
+    change = node.interventions[environment.stream[1]]
+    if not has_parents:
+        effect = "has no parents, so only its noise can change"
+    elif change.cuts_parents:
+        effect = "no longer listens to its parents: the intervention is *hard*"
+    else:
+        effect = "keeps its parents but follows another law: the intervention is *soft*"
+    st.markdown(f"**{plain(node.name)}** {effect}. Every other node keeps its law.")
+    law = r"Z = \sqrt{1 + f^2}\,N" if node.noise.multiplicative else "Z = f + N"
+    before = rf"{law},\;\; {node.mechanism.formula}" if has_parents else "Z = N"
+    after = r"N \to 2^{s} N" if not has_parents and "f " in change.formula else change.formula
+    st.latex(rf"\text{{before: }} {before} \qquad \text{{after: }} {after},\;\; s = {change.strength:g}")
+
+
+def _explain_scores(scenario: Scenario, simulation: Simulation, environment: Environment) -> None:
+    changed = changed_coordinates(simulation, environment)
+    found = (
+        f"Here it changes along **{_named(scenario, changed)}**." if len(changed) else "Here it stays put."
+    )
+    st.markdown(
+        "The *score* is the gradient of the log density. Laws that an intervention keeps cancel in the "
+        f"difference, so it can change only along the target and its parents (Lemma 4). {found}"
+    )
+    st.latex(r"s^m(z) - s(z) = \nabla_z \log q(z_i \mid z_{\mathrm{pa}(i)})"
+             r" - \nabla_z \log p(z_i \mid z_{\mathrm{pa}(i)})")  # fmt: skip
+
+
+def show_environments(scenario: Scenario, simulation: Simulation) -> None:
+    side, main = st.columns([1, 3], gap="medium")
+    with side:
+        environment = _choose_environment(scenario, simulation)
+        target = environment.target
+        name = scenario.names[target]
+        view = scenario_view(scenario, highlighted=[name], notes={name: "intervened"})
+        show_graph(view, "simulate_graph", height=270, on_select=state.select)
+    parents = simulation.world.parents[target].tolist()
+    others = parents + [node for node in range(len(scenario.nodes)) if node not in (target, *parents)]
+    samples, mechanism, scores = main.tabs(
+        ["Z beside X", "The mechanism, before and after", "Where the score changes"],
+        key="simulate_view",
+        on_change="rerun",
+    )
+    with side:
+        beside = _choose_node("Plot it against", scenario, parents if mechanism.open else others)
+        columns = _choose_columns(scenario.transform.observed) if samples.open else []
+    if samples.open:
+        with samples:
+            show(samples_figure(simulation, environment, beside, columns), "samples", "Samples of Z and X")
+            _explain_samples(scenario, target)
+    elif mechanism.open:
+        with mechanism:
+            show(mechanism_figure(simulation, environment, beside), "mechanism", "The law before and after")
+            _explain_mechanism(scenario, environment, bool(parents))
+    else:
+        with scores:
+            show(score_figure(simulation, environment, beside), "scores", "The score's change in Z and in X")
+            _explain_scores(scenario, simulation, environment)

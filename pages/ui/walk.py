@@ -1,0 +1,111 @@
+"""The views of each step: a picture, a sentence, the formula and what is now known."""
+
+from collections.abc import Callable
+from functools import partial
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from crl_core.errors import listed
+from crl_core.model.scenario import Scenario
+from crl_core.plots import changes, latents, narration
+from crl_core.plots.graph import scenario_view
+from crl_core.plots.walk import Walk
+from pages.ui.captions import show_caption, show_verdict
+from pages.ui.charts import show
+from pages.ui.graph import show_graph
+from pages.ui.hand_mixing import show_hand_mixing
+from pages.ui.text import plain
+
+MOST_LISTED = 60  # edges
+MOST_SIDE_BY_SIDE = 10  # nodes; larger graphs need half the page each
+
+
+def _picture(
+    walk: Walk, draw: Callable[[Walk], go.Figure], tell: Callable[[Walk], narration.Caption]
+) -> None:
+    caption = tell(walk)
+    show(draw(walk), "step", f"{caption.lead} {caption.known}")
+    show_caption(caption)
+
+
+def _edge_list(walk: Walk, final: bool) -> str:
+    edges = walk.edges(final)
+    lines = []
+    for status in dict.fromkeys(["plain", *(edge.status for edge in edges)]):
+        arrows = [f"{edge.source} → {edge.target}" for edge in edges if edge.status == status]
+        heading = "Recovered" if status == "plain" else status.capitalize()
+        lines.append(f"**{heading}:** {plain(listed(arrows, MOST_LISTED)) or 'no edges'}.")
+    return " ".join(lines)
+
+
+def _graphs(walk: Walk, scenario: Scenario | None, final: bool) -> None:
+    """The triangular matrix, the graph read off it, the truth and the verdict."""
+    small = len(walk.latents) <= MOST_SIDE_BY_SIDE
+    if small:
+        *graphs, verdict = st.columns([1, 1.1, 1.1, 1] if walk.truth else [1, 1.5, 1])
+        matrix = graphs.pop(0)
+    else:
+        graphs = st.columns(2 if walk.truth else 1)
+        matrix, verdict = st.columns(2)
+    height = changes.HEIGHT - 40 if small else 520
+    only_ancestors = walk.ancestral and not (final and walk.recovery.steps.unmixing.applied)
+    with matrix:
+        show(changes.reading_figure(walk, final), "reading", "The triangular change matrix")
+    with graphs[0]:
+        wrong = f" · wrong: {walk.truth.comparison(final).shd}" if walk.truth else ""
+        st.markdown(
+            f"**Recovered {'ancestors' if only_ancestors else 'graph'}**{wrong}", text_alignment="center"
+        )
+        show_graph(walk.graph_view(final, scenario), "recovered_graph", height)
+    if walk.truth:
+        with graphs[1]:
+            st.markdown("**True graph**", text_alignment="center")
+            show_graph(
+                scenario_view(scenario or walk.truth.run.simulation.world.scenario), "true_graph", height
+            )
+    with verdict:
+        show_verdict(walk.recovery)
+    show_caption(narration.final_graph(walk) if final else narration.graph(walk))
+    st.markdown(_edge_list(walk, final))
+
+
+def _views(step: int, walk: Walk, scenario: Scenario | None) -> dict[str, Callable[[], None]]:
+    picture, graphs = partial(partial, _picture, walk), partial(partial, _graphs, walk, scenario)
+    unmixing = {"Correlations under intervention": picture(latents.independence_figure, narration.unmixing)}
+    if walk.truth and walk.recovery.steps.unmixing.applied:
+        truth = walk.truth
+        vanishing = picture(lambda _: latents.unmixing_figure(truth), narration.unmixing)
+        unmixing = {"The mixing vanishes": vanishing, **unmixing}
+    if walk.ancestral and walk.recovery.steps.unmixing.applied:
+        unmixing["From ancestors to parents"] = graphs(final=True)
+    views: list[dict[str, Callable[[], None]]] = [
+        {"In X, the changes are dense": picture(changes.raw_figure, narration.scores)},
+        {"From dense to sparse": picture(changes.sparsest_figure, narration.sparsest)},
+        {"From sparse to triangular": picture(changes.order_figure, narration.order)},
+        {
+            "The graph": graphs(final=False),
+            "What stays mixed": picture(latents.mixing_figure, narration.mixing),
+            "Mix by hand": partial(show_hand_mixing, walk),
+            "Markov while mixed": picture(latents.markov_figure, narration.markov),
+        },
+        dict(unmixing),
+        {
+            "Ẑ against Z" if walk.truth else "The latents": picture(
+                latents.latents_figure, narration.latents
+            ),
+            "The final graph": graphs(final=True),
+        },
+    ]
+    return views[step - 1]
+
+
+def show_step(step: int, walk: Walk, scenario: Scenario | None = None) -> None:
+    """Draw a step's open view only. `scenario` gives the true nodes' current positions."""
+    views = _views(step, walk, scenario)
+    for tab, draw in zip(
+        st.tabs(list(views), key=f"view_{step}", on_change="rerun"), views.values(), strict=True
+    ):
+        if tab.open:
+            with tab:
+                draw()

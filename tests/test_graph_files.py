@@ -94,6 +94,8 @@ CHAINS = [
     'dag { bb="0,0,1,1" a [exposure] c<-b<-a }',
     "dag { a -> { b } ; { b } -> c }",
     "a -> b\nb -> c\n",
+    "```dot\ndigraph { a -> b -> c }\n```\n",
+    ",a,b,c\nA,0,1,0\nB,0,0,1\nC,0,0,0\n",
     'Creator "igraph"\ngraph [ directed 1 node [ id 0 name "a" ] node [ id "b" ] node [ id 2 label "c" ]'
     ' edge [ source 0 target "b" ] edge [ source "b" target 2 ] ]',
     graphml('<edge source="a" target="b"/><edge source="b" target="c"/>'),
@@ -121,6 +123,11 @@ def test_look_alikes_are_told_apart(text, edges):
     assert set(parse(text).edges) == {tuple(edge.split(">")) for edge in edges.split()}
 
 
+def test_names_that_look_the_same_are_one_node():
+    graph = parse("source,target\na,le\xa0cafe\u0301\nle caf\xe9,c")
+    assert list(graph.edges) == [("a", "le caf\xe9"), ("le caf\xe9", "c")]
+
+
 @pytest.mark.parametrize("keyword, top, bottom", [("dag", -2, 6), ("digraph", 6, -2)])
 def test_positions_fill_the_canvas_with_y_down(keyword, top, bottom):
     graph = parse(f'{keyword} {{ a [pos="-1,{top}"] b [pos="3,{bottom}!"] c [pos="0,2"] }}')
@@ -140,6 +147,7 @@ REFUSALS = {
     "x -- y": "Source,Target,Type\nx,y,Undirected",
     "Ursache, Wirkung": "Ursache,Wirkung\na,b\nb,c",
     "more cells than the header": "source,target\na,b,c",
+    "Line 3 has a weight but no edge": "source,target,weight\na,b,2\nTotal,,2",
     "differ in b and c": ",a,b\na,0,1\nc,0,0",
     "Line 2 has 'yes'": ",a,b\na,0,yes\nb,0,0",
     "Line 2: expected a name": "digraph {\n a -> }",
@@ -151,6 +159,7 @@ REFUSALS = {
     "more than 200 nodes": "dag {" + " ".join(f"n{k}" for k in range(201)) + "}",
     "100,000 edges": "dag {" + f"{{{' '.join(map(str, range(200)))}}} -> " * 4 + "0 }",
     "500,000 cells": "a," * 1000 + "\nb,c" * 1000,
+    "400,000 words": "digraph {" + "a " * 400_000 + "}",
     "5 MB": "a,b\n" * 1_300_000,
     "no nodes": "",
     "JSON": '{"nodes": []}',

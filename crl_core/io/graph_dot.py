@@ -7,7 +7,7 @@ from typing import NamedTuple
 import networkx as nx
 
 from crl_core.errors import InputError
-from crl_core.io.graph_draft import MAX_DEPTH, Draft
+from crl_core.io.graph_draft import MAX_DEPTH, Draft, require_few_tokens
 
 _DAGITTY_TYPES = ("dag", "pdag", "mag", "pag")
 _GAP = r"(?:\s|//[^\n]*+|\#[^\n]*+|/\*.*?\*/)*+"
@@ -42,6 +42,7 @@ def is_dot(text: str) -> bool:
 
 
 def parse_dot(text: str) -> Draft:
+    require_few_tokens(text)
     return _Parser(text).read()
 
 
@@ -118,7 +119,8 @@ class _Parser:
         if depth > MAX_DEPTH:
             raise InputError(f"Groups nest more than {MAX_DEPTH} deep. Flatten them.")
         self._expect("{")
-        edge_defaults, members = dict(edge_defaults), {}
+        edge_defaults = dict(edge_defaults)
+        members: dict[str, None] = {}
         while not self._accept("}"):
             if not (self._accept(";") or self._accept(",")):
                 members |= self._statement(edge_defaults, depth)

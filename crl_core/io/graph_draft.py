@@ -1,8 +1,11 @@
 """What a graph file says, and the checks that make it a DAG, whatever the format."""
 
 import math
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Iterable
+from itertools import islice
 from typing import Any
 
 import networkx as nx
@@ -15,11 +18,28 @@ from crl_core.model.scenario import MAX_NODES, Node
 CANVAS = (640, 400)
 MAX_EDGES = 100_000  # counting repeats; a complete DAG on 200 nodes has 19,900
 MAX_DEPTH = 50
+MAX_TOKENS = 400_000
 
 _FORWARD = {"->", "-->", "→"}
 _BACKWARD = {"<-", "<--", "←"}
 _BIDIRECTED = {"<->", "↔"}
 ARROWS = _FORWARD | _BACKWARD | _BIDIRECTED | {"--", "---", "o-o", "o->", "<-o"}
+
+
+def require_few_tokens(text: str) -> None:
+    """Parsing costs by the word, so a rough count refuses at once what would take long."""
+    tokens = re.finditer(r'"[^"]*"|[\w.]+|\S', text)
+    if next(islice(tokens, MAX_TOKENS, None), None):
+        raise InputError(f"The file has over {MAX_TOKENS:,} words and symbols. Export it without styling.")
+
+
+def spelling(name: str) -> str:
+    """Equal for names that look the same, whichever way their accents and spaces are stored."""
+    return unicodedata.normalize("NFC", _plain_spaces(name))
+
+
+def _plain_spaces(name: str) -> str:
+    return re.sub(r"\s", " ", name)
 
 
 class Draft:
@@ -31,7 +51,7 @@ class Draft:
         self._edges: list[tuple[Hashable, str, Hashable]] = []
 
     def add_node(self, node: Hashable, name: str = "") -> None:
-        self.names[node] = name or self.names.get(node, str(node))
+        self.names[node] = _plain_spaces(name) or self.names.get(node, str(node))
         if len(self.names) > MAX_NODES:
             raise InputError(f"The graph has more than {MAX_NODES} nodes, the limit. Load a part of it.")
 

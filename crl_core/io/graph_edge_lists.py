@@ -7,7 +7,7 @@ import networkx as nx
 
 from crl_core.errors import InputError
 from crl_core.io.delimited import Row
-from crl_core.io.graph_draft import ARROWS, Draft
+from crl_core.io.graph_draft import ARROWS, Draft, spelling
 from crl_core.io.spreadsheets import csv_text, unguard
 
 MAX_TITLE_ROWS = 20
@@ -95,10 +95,11 @@ def _read_edges(rows: list[Row], ends: tuple[int, int], header: list[str]) -> Dr
             )
         others = [unguard(cell).lower() for column, cell in enumerate(cells) if column not in ends]
         weight = cells[header.index("weight")] if "weight" in header else ""
+        if not (source and target) and any(number(cell) for cell in [weight, *cells[max(ends) + 1 :]]):
+            raise InputError(f"Line {line} has a weight but no edge. Name both ends, or remove the line.")
+        for name in filter(None, (source, target)):
+            draft.add_node(spelling(name), name)
         if source and target and not (weight and number(weight) == 0):
             arrow = "--" if "undirected" in others else next((c for c in others if c in ARROWS), "->")
-            draft.add_edge(source, target, arrow)
-        else:
-            for name in filter(None, (source, target)):
-                draft.add_node(name)
+            draft.add_edge(spelling(source), spelling(target), arrow)
     return draft

@@ -1,5 +1,6 @@
 """Read and write a DAG in the formats that other causal tools use."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -57,7 +58,9 @@ def parse_graph(data: bytes, filename: str) -> nx.DiGraph:
         raise InputError(
             "The graph file is not UTF-8 text. Save it as UTF-8 (in a spreadsheet, as CSV UTF-8)."
         ) from None
-    return _parse(text.replace("\r\n", "\n").replace("\r", "\n"), Path(filename).suffix.lower()).finish()
+    text = re.sub(r"\r\n?", "\n", text)
+    text = re.sub(r"(?m)^```\w*$", "", text)  # the fence around a graph copied from Markdown
+    return _parse(text, Path(filename).suffix.lower()).finish()
 
 
 def write_graph(graph: nx.DiGraph, format: str) -> str:

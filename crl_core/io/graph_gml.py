@@ -5,7 +5,7 @@ import re
 import networkx as nx
 
 from crl_core.errors import InputError
-from crl_core.io.graph_draft import MAX_DEPTH, Draft
+from crl_core.io.graph_draft import MAX_DEPTH, Draft, require_few_tokens
 
 _OPENING = re.compile(r"(?:\s|#[^\n]*+|(?:Creator|Version)\b[^\n]*+)*+graph\s*\[")
 
@@ -15,6 +15,7 @@ def is_gml(text: str) -> bool:
 
 
 def parse_gml(text: str) -> Draft:
+    require_few_tokens(text)
     depth = 0
     for token in re.finditer(r'"[^"]*"|#[^\n]*|[\[\]]', text):
         depth += (token[0] == "[") - (token[0] == "]")

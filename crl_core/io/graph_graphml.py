@@ -59,7 +59,7 @@ def _read_node(node: ElementTree.Element, keys: dict[str | None, str], draft: Dr
     fields = {keys.get(data.get("key")): data.text for data in node.iterfind("{*}data")}
     # yEd keeps the label and the position in elements of its own.
     label = fields.get("name") or fields.get("label") or node.findtext("{*}data/*/{*}NodeLabel") or ""
-    draft.add_node(identifier, re.sub(r"[\r\n]+", " ", label).strip())
+    draft.add_node(identifier, label.strip())
     geometry = node.find("{*}data/*/{*}Geometry")
     spot = fields if geometry is None else geometry.attrib
     draft.place(identifier, spot.get("x"), spot.get("y"))

@@ -1,11 +1,13 @@
 """A graph as an adjacency table: a nonzero cell in row i and column j is the edge i → j."""
 
+from collections import Counter
+
 import networkx as nx
 import numpy as np
 
 from crl_core.errors import InputError, listed
 from crl_core.io.delimited import Row
-from crl_core.io.graph_draft import Draft
+from crl_core.io.graph_draft import Draft, spelling
 from crl_core.io.graph_edge_lists import MAX_TITLE_ROWS, end_columns, number
 from crl_core.io.spreadsheets import csv_text, unguard
 
@@ -17,6 +19,8 @@ def write_matrix(graph: nx.DiGraph) -> str:
 
 def parse_matrix(rows: list[Row]) -> Draft | None:
     """None if the table does not have the look of a matrix."""
+    if len(rows) > len(rows[0].cells) + 2 * MAX_TITLE_ROWS:  # far from square
+        return None
     for start in range(min(len(rows), MAX_TITLE_ROWS)):
         header, body = rows[start].cells, rows[start + 1 :]
         if header[0] and header[-1] and end_columns(header) and len(header) != len(body) + 1:
@@ -38,15 +42,25 @@ def _with_both_labels(header: list[str], body: list[Row]) -> Draft | None:
         return None
     labels = [row.cells[0] for row in body]
     cells = [Row(line, row[1:]) for line, row in body]
-    if sorted(labels) == sorted(names):
-        square = [cells[labels.index(name)] for name in names]
+    if square := _in_column_order(cells, labels, names):
         return _read_cells(names, square) if not corner or _is_matrix(square) else None
     if corner or not header[-1] or end_columns(header) or not _is_numeric(cells):
         return None
     if labels in ([str(first + k) for k in range(len(names))] for first in (0, 1)):
         return _read_cells(names, cells)  # the row numbers that pandas and R add
-    odd = sorted(set(labels) ^ set(names)) or [name for name in names if labels.count(name) != 1]
-    raise InputError(f"The matrix's rows and columns differ in {listed(odd)}. Give each node one of each.")
+    rows, columns = Counter(labels), Counter(names)
+    odd = listed(name[:40] for name in (columns - rows) + (rows - columns))
+    raise InputError(f"The matrix's rows and columns differ in {odd}. Give each node one of each.")
+
+
+def _in_column_order(rows: list[Row], labels: list[str], names: list[str]) -> list[Row] | None:
+    """The rows, if their labels are the columns' names. Case counts only where it tells nodes apart."""
+    if len(labels) != len(names):
+        return None
+    labels, names = [spelling(label) for label in labels], [spelling(name) for name in names]
+    if len({name.casefold() for name in names}) == len(names):
+        labels, names = [label.casefold() for label in labels], [name.casefold() for name in names]
+    return [rows[labels.index(name)] for name in names] if sorted(labels) == sorted(names) else None
 
 
 def _with_fewer_labels(rows: list[Row]) -> Draft | None:

@@ -1,23 +1,17 @@
 """CRL Explorer. Start it with `streamlit run app.py`."""
 
-from pathlib import Path
-
 import streamlit as st
 
-PAGES = Path(__file__).parent / "pages"
+PAGES = {"start": "Start", "build": "Build", "simulate": "Simulate", "steps": "Steps"}
 
 
 def main() -> None:
+    from pages.ui.paths import page_path
     from pages.ui.shell import run_page
 
-    st.set_page_config(page_title="CRL Explorer", layout="wide")
-    pages = [
-        st.Page(PAGES / "start.py", title="Start", icon=":material/home:", default=True),
-        st.Page(PAGES / "build.py", title="Build", icon=":material/account_tree:"),
-        st.Page(PAGES / "simulate.py", title="Simulate", icon=":material/scatter_plot:"),
-        st.Page(PAGES / "steps.py", title="Steps", icon=":material/stairs:"),
-    ]
-    run_page(st.navigation(pages, position="top").run)
+    # Pages have no icons: the browser would fetch each from the internet to show on its tab.
+    pages = [st.Page(page_path(name), title=title) for name, title in PAGES.items()]
+    run_page(st.navigation(pages, position="top"))
 
 
 # Without st.App, a link straight to a page of a fresh server would bypass this file.

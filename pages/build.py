@@ -3,14 +3,15 @@
 import streamlit as st
 
 from pages.ui import editor, settings, state, structure
+from pages.ui.paths import page_path
 
 scenario = state.scenario()
 view = structure.surrounded_view(scenario)
 
 with st.container(horizontal=True, vertical_alignment="center"):
-    st.header("Build a world", anchor=False)
+    st.title("Build a world", anchor=False)
     st.page_link(
-        "pages/simulate.py", label="Simulate it", icon=":material/arrow_forward:", icon_position="right"
+        page_path("simulate"), label="Simulate it", icon=":material/arrow_forward:", icon_position="right"
     )
 
 if len(scenario.nodes) > editor.LARGE_GRAPH:
@@ -21,9 +22,12 @@ else:
     facts = st.container()
 
 with drawing:
-    editor.tools(view)
+    by_keyboard = editor.tools(view)
     editor.canvas(view)
-with node.container(border=True):
+if by_keyboard:
+    with node.container(border=True):
+        editor.keyboard_forms(scenario)
+with node.container(border=True, key="node_settings"):
     settings.node_settings()
 with facts, st.grid(min_column_width=420, border=True):
     with st.container():

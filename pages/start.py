@@ -8,6 +8,7 @@ from crl_core.plots.graph import scenario_view
 from crl_core.plots.overview import intervention_view, mixing_view
 from pages.ui import state
 from pages.ui.graph import show_graph
+from pages.ui.paths import page_path
 
 st.title("Find hidden causes in mixed measurements", anchor=False)
 st.markdown(
@@ -38,11 +39,11 @@ for number, (column, title) in enumerate(zip(st.columns(3, border=True), story, 
 
 with st.container(horizontal=True):
     if st.button("Watch it recover a graph", type="primary", icon=":material/play_arrow:"):
-        st.switch_page("pages/steps.py")
+        st.switch_page(page_path("steps"))
     if st.button("See what an intervention does", icon=":material/scatter_plot:"):
-        st.switch_page("pages/simulate.py")
+        st.switch_page(page_path("simulate"))
     if st.button("Draw your own graph", icon=":material/edit:"):
-        st.switch_page("pages/build.py")
+        st.switch_page(page_path("build"))
 
 st.subheader("Or begin with a preset", anchor=False)
 with st.grid(min_column_width=200, border=True):
@@ -55,4 +56,4 @@ with st.grid(min_column_width=200, border=True):
                 for label, page in (("Recover", "steps"), ("Edit", "build")):
                     if st.button(label, key=f"{page}_{number}", width="stretch"):
                         state.set_scenario(preset)
-                        st.switch_page(f"pages/{page}.py")
+                        st.switch_page(page_path(page))

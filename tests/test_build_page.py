@@ -29,7 +29,7 @@ def test_start_leads_to_a_preset(open_app):
     app = open_app()
     app.button(key="build_0").click().run()
     assert current(app) == Scenario.from_graph(chain())
-    assert "Build a world" in words(app.header)
+    assert "Build a world" in words(app.title)
 
 
 @pytest.mark.parametrize("graph", [chain(1), random_graph(30, 0, 0), random_graph(8, 1, 0)])
@@ -49,6 +49,7 @@ def test_the_diamond_has_one_surrounded_node_and_two_orders(open_app):
 
 def test_keyboard_edits_undo_and_redo(open_app):
     app = open_app("build")
+    app.toggle(key="keyboard").set_value(True).run()
     click(app, "Connect")
     assert ("Z1", "Z4") in current(app).edges
     click(app, "Undo")
@@ -59,6 +60,17 @@ def test_keyboard_edits_undo_and_redo(open_app):
     click(app, "Connect")
     assert "Z1 → Z2 → Z1" in words(app.error)
     assert len(current(app).edges) == 5
+
+
+def test_nodes_are_added_renamed_and_deleted_by_keyboard(open_app):
+    app = open_app("build", Scenario.from_graph(chain(1)))
+    app.toggle(key="keyboard").set_value(True).run()
+    click(app, "Add node")
+    app.text_input(key="new_name").set_value("rain")
+    click(app, "Rename")
+    assert current(app).names == ("rain", "Z2")
+    click(app, "Delete")
+    assert current(app).names == ("Z2",)
 
 
 def test_settings_reach_one_node_then_all_and_follow_undo(open_app):

@@ -34,8 +34,8 @@ def test_nodes_are_apart_and_no_edge_runs_through_one(name):
     for edge in shapes["edges"]:
         start, end = at[edge["source"]], at[edge["target"]]
         dx, dy = (end - start) / np.linalg.norm(end - start)
-        control = (start + end) / 2 + 2 * edge["bend"] * np.array([-dy, dx])
-        curve = (1 - t) ** 2 * start + 2 * t * (1 - t) * control + t**2 * end
+        near, far = np.linspace(start, end, 4)[1:3] + np.outer(edge["bend"], [-dy, dx])
+        curve = (1 - t) ** 3 * start + 3 * t * (1 - t) * ((1 - t) * near + t * far) + t**3 * end
         for other in at.keys() - {edge["source"], edge["target"]}:
             across, down = np.abs(curve - at[other]).T
             assert np.hypot(np.maximum(across - half_width(other) + RADIUS, 0), down).min() > RADIUS

@@ -115,7 +115,7 @@ def graph_html(view: GraphView, height: int = 480) -> str:
             font={"color": node["ink"]},
         )
     for edge in shapes["edges"]:
-        style, bend = EDGE_STYLES[edge["status"]], edge["bend"]
+        style, bend = EDGE_STYLES[edge["status"]], sum(edge["bend"])
         network.add_edge(
             edge["source"],
             edge["target"],

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from itertools import permutations
 
 import networkx as nx
 import numpy as np
@@ -14,10 +15,18 @@ Edge = tuple[str, str]
 RADIUS = 19.0  # a node is a pill of this half height
 MAX_LABEL = 24
 MAX_LAYER = 14  # a longer layer is folded
-FRAME = np.array([720.0, 470.0])  # the shape of the space that a drawing usually gets
+FRAME = np.array([860.0, 440.0])  # the shape of the space that a drawing usually gets
 MAX_UNTANGLED_EDGES = 300  # beyond these, no arrangement is readable and the search only costs time
 MAX_ROUTED_EDGES = 1500
-BENDS = (0, *(side * size for size in (16, 30, 44, 60, 80, 105, 135) for side in (1, -1)))
+CLEAR = RADIUS + 7  # how far an edge keeps from a node's middle
+
+Bend = tuple[float, float]
+"""An edge is a cubic curve. These are its control points' sideways offsets, along (−dy, dx)."""
+
+STRAIGHT: Bend = (0, 0)
+_OFFSETS = [side * size for size in (20, 40, 65, 100, 150, 220) for side in (1, -1)]
+ARCS: list[Bend] = [(offset, offset) for offset in _OFFSETS]
+SWERVES: list[Bend] = sorted(permutations([0, *_OFFSETS], 2), key=lambda bend: abs(bend[0]) + abs(bend[1]))
 
 
 def label(name: str) -> str:
@@ -43,11 +52,14 @@ def _layered(names: tuple[str, ...], edges: tuple[tuple[int, int], ...]) -> tupl
     layers, rows = depth.max() + 1, np.bincount(depth).max()
     width = 2 * max(map(half_width, names))
     # Each choice is (pitch between layers, pitch within a layer), at its tightest.
-    rightward, downward = np.array([width + 40, 2 * RADIUS + 8]), np.array([2 * RADIUS + 36, width + 14])
+    # An edge that skips a layer needs a lane between that layer's nodes.
+    lane = 22 * any(abs(depth[source] - depth[target]) > 1 for source, target in edges)
+    rightward = np.array([width + 40 + lane, 2 * RADIUS + 8 + lane])
+    downward = np.array([2 * RADIUS + 36 + lane, width + 14 + lane])
     fit_right, fit_down = FRAME / (rightward * (layers, rows)), FRAME[::-1] / (downward * (layers, rows))
     down = min(fit_down.min(), 1) > min(fit_right.min(), 1)
     tight, fit = (downward, fit_down) if down else (rightward, fit_right)
-    pitch = np.minimum(tight * fit / min(fit.min(), 1), tight * (1.5 if rows < 5 else 4, 2.4))
+    pitch = np.minimum(tight * fit / min(fit.min(), 1), tight * (1.4 if rows < 5 else 4, 1.9))
     spans = [sorted(edge, key=depth.__getitem__) for edge in edges]
     place = _untangle(depth, np.array(spans, dtype=int).reshape(-1, 2))
     points = np.column_stack([depth, place]) * pitch
@@ -134,37 +146,41 @@ def _tangle(trials: Array, depth: Indices, edges: Indices, layer: int) -> Array:
     return cost + ((gap + closing * left) * (gap + closing * right) < -1e-9).sum(axis=1)
 
 
-def bends(positions: Mapping[str, Point], edges: Sequence[Edge]) -> list[float]:
-    """How far each edge's midpoint moves sideways so that the edge clears the other nodes.
-
-    An edge is a quadratic curve, and sideways is along (−dy, dx). Where no bend clears every node, the
-    edge takes the one that overlaps least.
-    """
+def bends(positions: Mapping[str, Point], edges: Sequence[Edge]) -> list[Bend]:
+    """The gentlest bend that takes each edge clear of other nodes, or else the one that overlaps least."""
     if len(edges) > MAX_ROUTED_EDGES:
-        return [0.0] * len(edges)
+        return [STRAIGHT] * len(edges)
     return list(_bends(tuple(positions.items()), tuple(edges)))
 
 
 @lru_cache(maxsize=128)
-def _bends(positions: tuple[tuple[str, Point], ...], edges: tuple[Edge, ...]) -> tuple[float, ...]:
+def _bends(positions: tuple[tuple[str, Point], ...], edges: tuple[Edge, ...]) -> tuple[Bend, ...]:
     index = {name: number for number, (name, _) in enumerate(positions)}
     centres = np.array([complex(*point) for _, point in positions])
-    straight = np.array([half_width(name) - RADIUS for name in index])
-    along = np.linspace(0, 1, 40)
+    flat = np.array([half_width(name) - RADIUS for name in index])
+    t = np.linspace(0, 1, 64)
 
-    def overlap(ends: list[int], bend: Array) -> Array:
+    def overlap(ends: list[int], options: Sequence[Bend]) -> Array:
         start, end = centres[ends]
-        sideways = 1j * np.exp(1j * np.angle(end - start))
-        curve = start + (end - start) * along + np.outer(bend, 4 * along * (1 - along)) * sideways
-        offset = curve[..., None] - np.delete(centres, ends)
-        beyond = np.maximum(np.abs(offset.real) - np.delete(straight, ends), 0)
-        distance = np.sqrt((beyond**2 + offset.imag**2).min(axis=1))
-        return np.maximum(RADIUS + 7 - distance, 0).sum(axis=1)
+        first, second = np.array(options).T[..., None]
+        sideways = 3 * t * (1 - t) * ((1 - t) * first + t * second)
+        curve = start + (end - start) * t + sideways * 1j * np.exp(1j * np.angle(end - start))
+        near = (centres.real + flat + CLEAR > curve.real.min()) & (
+            centres.real - flat - CLEAR < curve.real.max()
+        )
+        near &= (centres.imag + CLEAR > curve.imag.min()) & (centres.imag - CLEAR < curve.imag.max())
+        near[ends] = False
+        beyond = np.maximum(np.abs(curve.real[..., None] - centres.real[near]) - flat[near], 0)
+        distance = np.sqrt((beyond**2 + (curve.imag[..., None] - centres.imag[near]) ** 2).min(axis=1))
+        return (np.maximum(CLEAR - distance, 0) + 100 * (distance < RADIUS + 2)).sum(axis=1)
 
     chosen, drawn = [], set(edges)
     for source, target in edges:
-        ends = [index[source], index[target]]
-        options = np.array(BENDS[1:] if (target, source) in drawn else BENDS, dtype=float)
-        clear = overlap(ends, options[:1])[0] == 0
-        chosen.append(float(options[0 if clear else overlap(ends, options).argmin()]))
+        tiers = [[STRAIGHT], ARCS, ARCS + SWERVES][: 3 if len(edges) <= MAX_UNTANGLED_EDGES else 2]
+        # Opposite edges must not lie on top of each other.
+        for options in tiers[(target, source) in drawn :]:
+            cost = overlap([index[source], index[target]], options)
+            if cost.min() == 0:
+                break
+        chosen.append(options[cost.argmin()])
     return tuple(chosen)

@@ -29,7 +29,7 @@ LARGE_GRAPH = 12  # nodes; beyond it the canvas takes the page's whole width
 
 
 def canvas(view: GraphView) -> None:
-    edit_graph(view, "editor", 530 if len(view.nodes) > LARGE_GRAPH else 400, state.selected(), _gesture)
+    edit_graph(view, "editor", 510 if len(view.nodes) > LARGE_GRAPH else 400, state.selected(), _gesture)
     st.caption(
         "**Double-click** to add a node, or on one to rename it. **Drag its arrow** to another node to "
         "connect them. **Drag** to move. **Right-click** a node or an edge to delete it."
@@ -47,13 +47,12 @@ def _gesture(action: Action) -> None:
         state.select(state.scenario().names[-1])
 
 
-def tools(view: GraphView) -> None:
+def tools(view: GraphView) -> bool:
+    """Draw the toolbar, and say whether the user wants the keyboard forms."""
     scenario = state.scenario()
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="center"):
         with st.popover("Presets", icon=":material/category:"):
             _presets()
-        with st.popover("Edit by keyboard", icon=":material/keyboard:"):
-            _keyboard(scenario)
         with st.popover("Graph file", icon=":material/folder_open:"):
             _files(scenario, view)
         st.button(
@@ -63,6 +62,7 @@ def tools(view: GraphView) -> None:
             icon=":material/auto_fix_high:",
             disabled=all(node.position is None for node in scenario.nodes),
         )
+        return st.toggle("Edit by keyboard", key="keyboard", persist_state="session")
 
 
 def _presets() -> None:
@@ -82,26 +82,30 @@ def _presets() -> None:
         st.form_submit_button("Draw a random graph", on_click=draw, icon=":material/casino:")
 
 
-def _keyboard(scenario: Scenario) -> None:
+def keyboard_forms(scenario: Scenario) -> None:
     def submit(label: str, edit: Callable[..., Scenario], *keys: str) -> None:
         st.form_submit_button(label, on_click=lambda: state.attempt(edit, *map(st.session_state.get, keys)))
 
     def row() -> st.delta_generator.DeltaGenerator:
-        return st.container(horizontal=True, vertical_alignment="bottom", width=520)
+        return st.container(horizontal=True, vertical_alignment="bottom")
 
     with st.form("add_node", border=False, clear_on_submit=True), row():
         st.text_input("New node", key="added", placeholder="A name, or leave empty")
         submit("Add node", lambda now, name: editing.add_node(now, name or None), "added")
-    with st.form("edge", border=False), row():
-        st.selectbox("From", scenario.names, key="source")
-        st.selectbox("To", scenario.names, len(scenario.names) - 1, key="target")
-        submit("Connect", editing.connect, "source", "target")
-        submit("Disconnect", editing.disconnect, "source", "target")
-    with st.form("node", border=False), row():
-        st.selectbox("Node to change", scenario.names, key="changed")
-        st.text_input("New name", key="new_name")
-        submit("Rename", editing.rename, "changed", "new_name")
-        submit("Delete", editing.delete, "changed")
+    with st.form("edge", border=False):
+        source, target = st.columns(2)
+        source.selectbox("From", scenario.names, key="source")
+        target.selectbox("To", scenario.names, len(scenario.names) - 1, key="target")
+        with row():
+            submit("Connect", editing.connect, "source", "target")
+            submit("Disconnect", editing.disconnect, "source", "target")
+    with st.form("node", border=False):
+        old, new = st.columns(2)
+        old.selectbox("Node to change", scenario.names, key="changed")
+        new.text_input("New name", key="new_name")
+        with row():
+            submit("Rename", editing.rename, "changed", "new_name")
+            submit("Delete", editing.delete, "changed")
     st.caption(
         "On the canvas, Tab reaches each node. Enter selects, F2 renames, arrows move, Delete deletes."
     )

@@ -15,7 +15,7 @@ function add(parent, tag, attributes = {}, text = "") {
 }
 
 /** The points of an edge's curve that lie outside both of its nodes. */
-function course(source, target, bend, radius) {
+function course(source, target, [first, second], radius) {
   const [[x, y], [endX, endY]] = [source.position, target.position];
   const [dx, dy] = [endX - x, endY - y];
   const length = Math.hypot(dx, dy) || 1;
@@ -24,7 +24,7 @@ function course(source, target, bend, radius) {
   const count = Math.min(Math.ceil(length / 2), 400);
   return Array.from({ length: count + 1 }, (_, step) => {
     const t = step / count;
-    const sideways = (4 * t * (1 - t) * bend) / length;
+    const sideways = (3 * t * (1 - t) * ((1 - t) * first + t * second)) / length;
     return [x + dx * t - dy * sideways, y + dy * t + dx * sideways];
   }).filter((point) => outside(point, source) && outside(point, target));
 }
@@ -67,11 +67,11 @@ class Picture {
     const points = course(this.nodes.get(source), this.nodes.get(target), bend, radius);
     if (points.length < 2) return;
     const { colour, dash, label } = styles[status];
-    const [start, middle, end] = [points[0], points[points.length >> 1], points.at(-1)];
-    const control = [0, 1].map((axis) => (bend ? 2 * middle[axis] - (start[axis] + end[axis]) / 2 : middle[axis]));
+    const [middle, end] = [points[points.length >> 1], points.at(-1)];
     const [fromX, fromY] = points.at(-Math.min(4, points.length));
     const angle = (Math.atan2(end[1] - fromY, end[0] - fromX) * 180) / Math.PI;
-    const d = `M${start} Q${control} ${points.at(-Math.min(3, points.length))}`;
+    const corners = points.slice(0, -2).filter((_, step) => step % 5 === 0);
+    const d = `M${[...corners, points.at(-Math.min(3, points.length))].join("L")}`;
     const group = add(this.scene, "g", {
       class: [source, target].includes(selected) ? "edge near" : "edge",
       "aria-label": `${source} → ${target} ${label}`.trim(),

@@ -1,7 +1,6 @@
 """What surrounds every page: the scenario's toolbar, and the one place where errors become messages."""
 
 import logging
-from collections.abc import Callable
 from pathlib import Path
 
 import streamlit as st
@@ -11,13 +10,16 @@ from pages.ui import sharing, state
 from pages.ui.text import plain
 
 
-def run_page(page: Callable[[], None]) -> None:
+def run_page(page: st.Page) -> None:
+    logo = str(Path(__file__).with_name("logo.svg"))
+    st.set_page_config(f"{page.title} · CRL Explorer", logo, layout="wide")
+    st.logo(logo)
     st.html(Path(__file__).with_suffix(".css"))
     try:
         sharing.open_link()
         _toolbar()
         _refusal()
-        page()
+        page.run()
     except InputError as error:
         _way_back(plain(error))
     except Exception:

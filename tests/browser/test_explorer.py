@@ -1,3 +1,5 @@
+import re
+
 import networkx as nx
 from playwright.sync_api import expect
 
@@ -55,7 +57,7 @@ def test_a_drawn_edge_is_recovered(page):
     expect(edge(page, "Z2", "Z3")).to_have_count(1)
     page.get_by_role("link", name="Steps").click()
     for step in range(1, 7):
-        expect(page.get_by_text(f"Step {step}").first).to_be_visible()
+        expect(page.get_by_role("radio", name=re.compile(f"^{step} "))).to_be_checked()
         if step == 4:
             expect(edge(page, "Z2", "Z3")).to_have_count(2)  # in the truth and in the recovered graph
             expect(page.locator('.edge[data-status="plain"]')).to_have_count(10)

@@ -1,9 +1,6 @@
 """What does an intervention do to Z, to X and to the scores?"""
 
-import streamlit as st
-
 from pages.ui import cached, state
 from pages.ui.environments import show_environments
 
-st.title("Simulate")
 show_environments(state.scenario(), cached.simulation(state.scenario()))

@@ -37,7 +37,7 @@ class MarkovEvidence:
     @property
     def threshold(self) -> float:
         """Bonferroni's bound over the missing edges."""
-        return float(chdtri(DEGREES, LEVEL / max(1, np.count_nonzero(~self.present))))
+        return float(chdtri(DEGREES, LEVEL / max(1, int(np.sum(~self.present)))))
 
     @property
     def dependent(self) -> Mask:

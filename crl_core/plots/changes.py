@@ -19,7 +19,7 @@ def _panels(walk: Walk, changes: ChangeMatrix, title: str, raw: bool = False) ->
     heading = f"<b>{title}</b>: {changes.pattern.sum()} of {changes.pattern.size} change"
     if raw:
         changes = permuted(changes, np.arange(len(changes.rows))[:MOST_ROWS], np.arange(len(changes.columns)))
-    rows = [Label(walk.recovery.columns[row]) if raw else walk.latents[row] for row in changes.rows]
+    rows = [(walk.columns if raw else walk.latents)[row] for row in changes.rows]
     columns = _environments(walk, changes)
     return (
         magnitudes("How much each changes", changes.magnitude, changes.pattern, rows, columns, ACROSS),

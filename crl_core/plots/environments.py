@@ -103,7 +103,7 @@ def samples_figure(
         _ranges(z, nodes, styles, legend=True),
         _ranges(x, observed[:MOST_COLUMNS], styles, legend=False),
     ]
-    return figure(panels, 410, columns=2, shares=(0.68, 0.32))
+    return figure(panels, 450, columns=2, shares=(0.68, 0.32))
 
 
 def _line(x: Array, y: Array, style: Spec, legend: bool = False) -> Spec:
@@ -149,7 +149,8 @@ def mechanism_figure(simulation: Simulation, environment: Environment, parent: i
     given = " with its parents at their medians" if len(parents) else ""
     panels = [Panel(f"<b>Density</b>{given}", densities, titled(nodes[target].tick))]
     if parent is not None:
-        along = np.linspace(*np.quantile(world.pilot[:, parent], [0.005, 0.995]), len(typical))
+        low, high = np.quantile(world.pilot[:, parent], [0.005, 0.995])
+        along = np.linspace(low, high, len(typical))
         varied = np.where(parents == parent, along[:, None], typical)
         curves = []
         for law, style in zip(laws, styles, strict=True):
@@ -157,7 +158,7 @@ def mechanism_figure(simulation: Simulation, environment: Environment, parent: i
             curves += [_band(along, mean - spread, mean + spread, style), _line(along, mean, style)]
         title = "<b>Mean</b> ± one standard deviation"
         panels.insert(0, Panel(title, curves, titled(nodes[parent].tick), titled(nodes[target].tick)))
-    return figure(panels, 380)
+    return figure(panels, 410)
 
 
 def _arrows(points: Array, vectors: Array, axes: Sequence[Label], colour: str) -> Panel:
@@ -166,14 +167,20 @@ def _arrows(points: Array, vectors: Array, axes: Sequence[Label], colour: str) -
     longest = np.quantile(lengths, 0.9) or 1
     tips = points + vectors / np.maximum(lengths, longest) * 0.14 * np.ptp(points, axis=0).max()
     x, y = np.stack([points, tips, np.full_like(points, np.nan)], axis=1).reshape(-1, 2).T
-    heads = np.outer(lengths > 0, [0, 7, 0]).ravel()
+    heads = np.outer(lengths > 0, [0, 10, 0]).ravel()
     trace = {
         "type": "scatter",
         "mode": "lines+markers",
         "x": x,
         "y": y,
         "line": {"color": colour, "width": 1.3},
-        "marker": {"symbol": "arrow", "angleref": "previous", "size": heads, "line": {"width": 0}},
+        "marker": {
+            "symbol": "arrow",
+            "angleref": "previous",
+            "size": heads,
+            "opacity": 1,
+            "line": {"width": 0},
+        },
         "hoverinfo": "skip",
     }
     return Panel("<b>The change</b> at each sample", [trace], titled(axes[0].tick), titled(axes[1].tick))
@@ -214,4 +221,4 @@ def score_figure(simulation: Simulation, environment: Environment, beside: int |
     if beside is not None:
         plane, colour = [beside, target], nodes[target].colour or NEUTRAL
         panels.insert(0, _arrows(z[:ARROWS, plane], in_z[:ARROWS, plane], [nodes[i] for i in plane], colour))
-    return figure(panels, 380)
+    return figure(panels, 410)

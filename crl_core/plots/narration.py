@@ -23,6 +23,11 @@ def _count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
+def _if_claimed(walk: Walk, sentence: str) -> str:
+    """A guarantee holds only where the run identifies something."""
+    return "" if walk.recovery.identified == "nothing" else sentence
+
+
 def scores(walk: Walk) -> Caption:
     step = walk.recovery.steps.scores
     return Caption(
@@ -44,7 +49,8 @@ def sparsest(walk: Walk) -> Caption:
             "fails, as with linear mechanisms). LSCALE-I takes over: any direction in which an environment "
             "changes the score measures its target, mixed with the target's parents at most.",
             r"\hat Z_i = h_i^\top X, \qquad h_i \in \operatorname{span}\{\, s^{m_i}(x) - s(x) \,\}",
-            f"An encoder with {_count(changes, 'change')}. It is right up to mixing with ancestors.",
+            f"An encoder with {_count(changes, 'change')}. "
+            + _if_claimed(walk, "It is right up to mixing with ancestors."),
         )
     return Caption(
         "Find the encoder with the fewest changes.",
@@ -116,14 +122,14 @@ def mixing(walk: Walk) -> Caption:
             "Latents may still contain their ancestors.",
             "Without Assumption 3 the scores cannot separate a latent from what lies upstream of it.",
             r"\hat Z_i = c_i Z_i + \sum\nolimits_{j \in \mathrm{an}(i)} b_{ij} Z_j",
-            f"Roots are recovered up to scale. {found}",
+            f"{_if_claimed(walk, 'Roots are recovered up to scale.') or 'No guarantee.'} {found}",
         )
     return Caption(
         "Only surrounded nodes stay mixed.",
         "A node j surrounds i if it is a parent of i and of every child of i. Wherever the score changes "
         "along i it already changes along j, so adding Zj to Ẑi leaves no trace in the change matrix.",
         r"\hat Z_i = c_i Z_i + \sum\nolimits_{j \in \mathrm{sur}(i)} b_{ij} Z_j \qquad \text{(Theorem 13)}",
-        f"{_surrounded(walk)} Any other latent is recovered up to scale. {found}",
+        f"{_surrounded(walk)} {_if_claimed(walk, 'Any other latent is recovered up to scale.')} {found}",
     )
 
 
@@ -138,7 +144,9 @@ def by_hand(walk: Walk, mixed: ChangeMatrix, touched: bool) -> Caption:
     elif after == before:
         known = f"Still {_count(after, 'change')}: the count cannot tell your encoder from the recovered one."
     else:
-        known = f"{after} changes instead of {before}. That is possible only where Assumption 3 fails."
+        known = f"{after} changes instead of {before}."
+    if walk.ancestral:
+        known += " The lemmas promise nothing here, since Assumption 3 fails."
     return Caption(
         "Try to beat the encoder.",
         "Adding Ẑj to Ẑi copies the changes in row i into row j. The matrix fills in (Lemma 11), unless "
@@ -158,7 +166,7 @@ def markov(walk: Walk) -> Caption:
         len(present)
     )
     return Caption(
-        "Mixed or not, Ẑ obeys the graph.",
+        "Ẑ shows a dependence that the graph lacks." if missing.any() else "Mixed or not, Ẑ obeys the graph.",
         "Once its parents are known, a latent should be independent of every other earlier one. Each point "
         "tests one pair for a nonlinear dependence in mean or spread, on the latents of step 4. Passing is "
         "evidence, not proof.",

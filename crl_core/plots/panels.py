@@ -21,7 +21,7 @@ CLEAR = "rgba(0,0,0,0)"
 MOST_POINTS = 400  # per cloud: enough to show a shape, few enough to draw at once
 MOST_TICKS = 16
 LONGEST_LABEL = 14
-ROW_GAP = 72  # pixels, for one row's axis and the next one's titles
+ROW_GAP = 80  # pixels, for one row's axis and the next one's titles
 MARGINS = 85  # pixels, roughly, above and below the panels
 
 
@@ -83,7 +83,6 @@ class Panel:
     x: Spec = field(default_factory=dict)
     y: Spec = field(default_factory=dict)
     shapes: list[Spec] = field(default_factory=list)
-    square: bool = False  # one unit is as long on both axes
 
 
 def figure(
@@ -106,11 +105,9 @@ def figure(
         x, y = f"x{suffix}", f"y{suffix}"
         row, column = divmod(index, columns)
         left, top, tall = column * (wide + gap), 1 - sum(talls[:row]) - row * row_gap, talls[row]
-        axis = {"zeroline": False, "gridcolor": FAINT, "automargin": True, "constrain": "domain"}
+        axis = {"zeroline": False, "gridcolor": FAINT, "automargin": True}
         layout[f"xaxis{suffix}"] = {**axis, "anchor": y, "domain": [left, min(1, left + wide)], **panel.x}
         layout[f"yaxis{suffix}"] = {**axis, "anchor": x, "domain": [max(0, top - tall), top], **panel.y}
-        if panel.square:
-            layout[f"yaxis{suffix}"] |= {"scaleanchor": x, "constraintoward": "top"}
         traces += [{"showlegend": False, **trace, "xaxis": x, "yaxis": y} for trace in panel.traces]
         layout["shapes"] += [{"xref": x, "yref": y, **shape} for shape in panel.shapes]
         heading = {"text": panel.title, "showarrow": False, "font": {"size": 14}, "yshift": 4}
@@ -121,7 +118,13 @@ def figure(
         "height": height,
         "margin": {"l": 10, "r": 10, "t": 58 if legend else 30, "b": 10},
         "showlegend": legend,
-        "legend": {"orientation": "h", "x": 0.5, "xanchor": "center", "yref": "container", "y": 1},
+        "legend": {
+            "orientation": "h",
+            "x": 0.5,
+            "xanchor": "center",
+            "yanchor": "bottom",
+            "y": 1 + 26 / (height - MARGINS),
+        },
         "plot_bgcolor": CLEAR,
         "barmode": "overlay",
         "hovermode": "closest",

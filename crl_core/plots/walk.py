@@ -16,7 +16,7 @@ from crl_core.plots.environments import node_labels
 from crl_core.plots.graph import EdgeView, GraphView, NodeView, Status, scenario_view
 from crl_core.plots.layout import layered_layout
 from crl_core.plots.palette import node_colour
-from crl_core.plots.panels import Label
+from crl_core.plots.panels import Label, column_labels
 from crl_core.recovery.result import Recovery
 from crl_core.runs import Run
 
@@ -94,6 +94,11 @@ class Walk:
                 if latent >= 0:
                     labels[latent] = label
         return labels
+
+    @cached_property
+    def columns(self) -> list[Label]:
+        names = self.recovery.columns
+        return [Label(name) for name in names] if self.recovery.by_name else column_labels(len(names))
 
     @cached_property
     def markov(self) -> MarkovEvidence:

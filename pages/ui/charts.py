@@ -4,8 +4,8 @@ import plotly.graph_objects as go
 import streamlit as st
 
 # Streamlit's theme greys a chart's text, which is too faint inside a matrix or on a projector.
-INK = """<style>.stPlotlyChart :is(.textpoint text, .annotation-text, .xaxislayer-above text,
-.yaxislayer-above text) { fill: currentColor !important; }</style>"""
+INK = """<style>.stPlotlyChart :is(.textpoint text, .annotation-text, .legendtext, .xaxislayer-above text,
+.yaxislayer-above text) { fill: currentColor !important; fill-opacity: 1 !important; }</style>"""
 
 
 def show(figure: go.Figure, key: str, alt: str | None = None) -> None:

@@ -91,6 +91,7 @@ def _explain_scores(scenario: Scenario, simulation: Simulation, environment: Env
 def show_environments(scenario: Scenario, simulation: Simulation) -> None:
     side, main = st.columns([1, 3], gap="medium")
     with side:
+        st.title("Simulate", anchor=False)
         environment = _choose_environment(scenario, simulation)
         target = environment.target
         name = scenario.names[target]

@@ -17,7 +17,10 @@ SLIDERS = 3
 def _choose_weights(walk: Walk) -> np.ndarray:
     """A mixing that alters one latent only, and so can always be inverted."""
     names = [label.text for label in walk.latents]
-    surrounding = walk.recovery.steps.graph.surrounding
+    graph = walk.recovery.steps.graph
+    surrounding, roles = graph.surrounding, ("does not surround it", "surrounds it")
+    if walk.ancestral:
+        surrounding, roles = graph.adjacency, ("is not its ancestor", "is its ancestor")
     # The last surrounded latent tends to have both kinds of neighbour.
     first = max(np.flatnonzero(surrounding.any(axis=0)), default=0)
     row = st.container(horizontal=True, vertical_alignment="bottom")
@@ -33,7 +36,7 @@ def _choose_weights(walk: Walk) -> np.ndarray:
         others = [names.index(name) for name in chosen]
     mixing = np.eye(len(names))
     for other in others:
-        role = "surrounds it" if surrounding[other, node] else "does not surround it"
+        role = roles[int(surrounding[other, node])]
         label, key = f"Add {plain(names[other])}, which {role}", f"mix {names[node]!r} {names[other]!r}"
         mixing[node, other] = st.slider(label, -2.0, 2.0, 0.0, 0.1, "%.1f", key=key)
     return mixing
@@ -44,10 +47,10 @@ def show_hand_mixing(walk: Walk) -> None:
         st.info("A single latent has nothing to be mixed with. Add a node in Build.")
         return
     sliders, picture = st.columns([1, 2.6], gap="large")
-    with sliders.container(gap=None):
+    with sliders.container(gap="xsmall"):
         mixing = _choose_weights(walk)
     mixed = remix(walk.recovery.steps, mixing)
-    caption = narration.by_hand(walk, mixed, touched=np.count_nonzero(mixing) > len(mixing))
+    caption = narration.by_hand(walk, mixed, touched=not np.array_equal(mixing, np.eye(len(mixing))))
     with picture:
         show(remix_figure(walk, mixed), "remix", caption.known)
     show_caption(caption)

@@ -18,7 +18,7 @@ def choose_step(title: str) -> int:
     if not asked:
         _go(step)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.title(title, width="stretch")
+        st.title(title, anchor=False, width="stretch")
         st.button("Previous", on_click=_go, args=(max(step - 1, 1),), disabled=step == 1)
         st.segmented_control(
             "Step",

@@ -11,6 +11,7 @@ from crl_core.model.scenario import Scenario
 from crl_core.plots import changes, latents, narration
 from crl_core.plots.graph import scenario_view
 from crl_core.plots.walk import Walk
+from crl_core.recovery.result import CLAIMS
 from pages.ui.captions import show_caption, show_verdict
 from pages.ui.charts import show
 from pages.ui.graph import show_graph
@@ -109,3 +110,5 @@ def show_step(step: int, walk: Walk, scenario: Scenario | None = None) -> None:
         if tab.open:
             with tab:
                 draw()
+    if walk.recovery.identified == "nothing":
+        st.warning(f"{CLAIMS['nothing']} Step 4 gives the reasons beside the graph.")

@@ -86,6 +86,13 @@ def test_settings_reach_one_node_then_all_and_follow_undo(open_app):
     assert app.selectbox(key="intervention_kind").value == "hard"
 
 
+def test_a_node_without_an_intervention_can_be_given_one(open_app):
+    app = open_app("build", state.DEFAULT.with_nodes("Z4", interventions=()))
+    assert app.selectbox(key="intervention_kind").value is None
+    app.selectbox(key="intervention_kind").set_value("shift").run()
+    assert current(app).node("Z4").interventions == (MeanShift(),)
+
+
 def test_a_refused_value_springs_back(open_app):
     app = open_app("build")
     app.number_input(key="transform_observed").set_value(2).run()

@@ -8,8 +8,9 @@ from typing import Any, Literal
 import numpy as np
 
 from crl_core.model.scenario import Scenario
-from crl_core.plots.layout import RADIUS, Point, bends, half_width, label, layered_layout
+from crl_core.plots.layout import RADIUS, Point, half_width, label, layered_layout
 from crl_core.plots.palette import HIGHLIGHT, NEUTRAL, ink_on, node_colour
+from crl_core.plots.routing import bends
 
 Status = Literal["plain", "extra", "missing", "reversed", "doubtful"]
 

@@ -1,8 +1,7 @@
-"""Where a drawing of a DAG puts its nodes, and how its edges bend around them. Units are pixels."""
+"""Where a drawing of a DAG puts its nodes. Units are pixels."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
-from itertools import permutations
 
 import networkx as nx
 import numpy as np
@@ -10,23 +9,12 @@ import numpy as np
 from crl_core.arrays import Array, Indices
 
 Point = tuple[float, float]
-Edge = tuple[str, str]
 
 RADIUS = 19.0  # a node is a pill of this half height
 MAX_LABEL = 24
 MAX_LAYER = 14  # a longer layer is folded
 FRAME = np.array([860.0, 440.0])  # the shape of the space that a drawing usually gets
 MAX_UNTANGLED_EDGES = 300  # beyond these, no arrangement is readable and the search only costs time
-MAX_ROUTED_EDGES = 1500
-CLEAR = RADIUS + 7  # how far an edge keeps from a node's middle
-
-Bend = tuple[float, float]
-"""An edge is a cubic curve. These are its control points' sideways offsets, along (−dy, dx)."""
-
-STRAIGHT: Bend = (0, 0)
-_OFFSETS = [side * size for size in (20, 40, 65, 100, 150, 220) for side in (1, -1)]
-ARCS: list[Bend] = [(offset, offset) for offset in _OFFSETS]
-SWERVES: list[Bend] = sorted(permutations([0, *_OFFSETS], 2), key=lambda bend: abs(bend[0]) + abs(bend[1]))
 
 
 def label(name: str) -> str:
@@ -53,7 +41,7 @@ def _layered(names: tuple[str, ...], edges: tuple[tuple[int, int], ...]) -> tupl
     width = 2 * max(map(half_width, names))
     # Each choice is (pitch between layers, pitch within a layer), at its tightest.
     # An edge that skips a layer needs a lane between that layer's nodes.
-    lane = 22 * any(abs(depth[source] - depth[target]) > 1 for source, target in edges)
+    lane = 28 * any(abs(depth[source] - depth[target]) > 1 for source, target in edges)
     rightward = np.array([width + 40 + lane, 2 * RADIUS + 8 + lane])
     downward = np.array([2 * RADIUS + 36 + lane, width + 14 + lane])
     fit_right, fit_down = FRAME / (rightward * (layers, rows)), FRAME[::-1] / (downward * (layers, rows))
@@ -96,7 +84,7 @@ def _folded(graph: nx.DiGraph, depth: Indices) -> Indices:
             continue
         around = depth[list(nx.all_neighbors(graph, node))]
         far_side = around.min() - 1 if graph.in_degree(node) else around.max() + 1
-        here, there = (np.count_nonzero(depth[linked] == layer) for layer in (depth[node], far_side))
+        here, there = (int((depth[linked] == layer).sum()) for layer in (depth[node], far_side))
         if here > max(MAX_LAYER, there + 1):
             depth[node] = far_side
     return depth - depth.min()
@@ -144,43 +132,3 @@ def _tangle(trials: Array, depth: Indices, edges: Indices, layer: int) -> Array:
     gap, closing = at_zero[:, first] - at_zero[:, second], slope[:, first] - slope[:, second]
     left, right = np.maximum(start[first], start[second]), np.minimum(end[first], end[second])
     return cost + ((gap + closing * left) * (gap + closing * right) < -1e-9).sum(axis=1)
-
-
-def bends(positions: Mapping[str, Point], edges: Sequence[Edge]) -> list[Bend]:
-    """The gentlest bend that takes each edge clear of other nodes, or else the one that overlaps least."""
-    if len(edges) > MAX_ROUTED_EDGES:
-        return [STRAIGHT] * len(edges)
-    return list(_bends(tuple(positions.items()), tuple(edges)))
-
-
-@lru_cache(maxsize=128)
-def _bends(positions: tuple[tuple[str, Point], ...], edges: tuple[Edge, ...]) -> tuple[Bend, ...]:
-    index = {name: number for number, (name, _) in enumerate(positions)}
-    centres = np.array([complex(*point) for _, point in positions])
-    flat = np.array([half_width(name) - RADIUS for name in index])
-    t = np.linspace(0, 1, 64)
-
-    def overlap(ends: list[int], options: Sequence[Bend]) -> Array:
-        start, end = centres[ends]
-        first, second = np.array(options).T[..., None]
-        sideways = 3 * t * (1 - t) * ((1 - t) * first + t * second)
-        curve = start + (end - start) * t + sideways * 1j * np.exp(1j * np.angle(end - start))
-        near = (centres.real + flat + CLEAR > curve.real.min()) & (
-            centres.real - flat - CLEAR < curve.real.max()
-        )
-        near &= (centres.imag + CLEAR > curve.imag.min()) & (centres.imag - CLEAR < curve.imag.max())
-        near[ends] = False
-        beyond = np.maximum(np.abs(curve.real[..., None] - centres.real[near]) - flat[near], 0)
-        distance = np.sqrt((beyond**2 + (curve.imag[..., None] - centres.imag[near]) ** 2).min(axis=1))
-        return (np.maximum(CLEAR - distance, 0) + 100 * (distance < RADIUS + 2)).sum(axis=1)
-
-    chosen, drawn = [], set(edges)
-    for source, target in edges:
-        tiers = [[STRAIGHT], ARCS, ARCS + SWERVES][: 3 if len(edges) <= MAX_UNTANGLED_EDGES else 2]
-        # Opposite edges must not lie on top of each other.
-        for options in tiers[(target, source) in drawn :]:
-            cost = overlap([index[source], index[target]], options)
-            if cost.min() == 0:
-                break
-        chosen.append(options[cost.argmin()])
-    return tuple(chosen)

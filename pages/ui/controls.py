@@ -39,7 +39,8 @@ def part_controls(family: type[Part], title: str, key: str, read: Read, write: W
         format_func=lambda kind: family.kinds[kind].label,
         label_visibility="collapsed",
         placeholder="None",
-        **bound(f"{key}_kind", part and part.kind, lambda kind: kind and state.attempt(switch, kind)),
+        required=part is not None,
+        **bound(f"{key}_kind", part.kind if part else None, lambda kind: state.attempt(switch, kind)),
     )
     if part is not None:
         st.latex(part.formula)
@@ -50,7 +51,7 @@ def field_controls(key: str, read: Read, write: Write) -> None:
     """One control for each field that has a title."""
     value: Value = read(state.scenario())
 
-    def setter(name: str) -> Callable[[Any], bool]:
+    def setter(name: str) -> Callable[[Any], None]:
         return lambda new: state.attempt(lambda now: write(now, read(now).replace(**{name: new})))
 
     for name, field in type(value).model_fields.items():
@@ -79,7 +80,9 @@ def _control(title: str, field: FieldInfo, binding: dict[str, Any]) -> None:
         st.number_input(title, low, high, step=number(1), format=None if number is int else "%g", **options)
 
 
-def upload(label: str, key: str, read: Callable[[Scenario, bytes, str], Scenario], help: str) -> None:
+def upload(
+    label: str, key: str, read: Callable[[Scenario, bytes, str], Scenario], most_bytes: int, help: str
+) -> None:
     """A file that changes the scenario once and is then let go, so the same file can be opened again."""
     turn = st.session_state.get(f"{key}_turn", 0)
 
@@ -88,4 +91,6 @@ def upload(label: str, key: str, read: Callable[[Scenario, bytes, str], Scenario
             st.session_state[f"{key}_turn"] = turn + 1
             state.attempt(read, file.getvalue(), file.name)
 
-    st.file_uploader(label, key=f"{key}_{turn}", on_change=receive, help=help)
+    st.file_uploader(
+        label, key=f"{key}_{turn}", on_change=receive, max_upload_size=most_bytes // 10**6, help=help
+    )

@@ -8,7 +8,7 @@ import streamlit as st
 
 from crl_core.errors import InputError
 from crl_core.graphs import presets, random_graph
-from crl_core.io.graph_files import GRAPH_FORMATS, parse_graph, write_graph
+from crl_core.io.graph_files import GRAPH_FORMATS, MAX_BYTES, parse_graph, write_graph
 from crl_core.model import editing
 from crl_core.model.scenario import MAX_NODES, Scenario
 from crl_core.plots.graph import GraphView, graph_html, layout
@@ -41,9 +41,10 @@ def _gesture(action: Action) -> None:
     if kind == "select":
         state.select(action["name"])
         return
+    before = len(state.scenario().nodes)
     # The layout is frozen first, so that nothing jumps away from under the pointer.
-    done = state.attempt(lambda now: EDITS[kind](editing.place(now, layout(now)), **action))
-    if done and kind == "add":
+    state.attempt(lambda now: EDITS[kind](editing.place(now, layout(now)), **action))
+    if len(state.scenario().nodes) > before:
         state.select(state.scenario().names[-1])
 
 
@@ -116,6 +117,7 @@ def _files(scenario: Scenario, view: GraphView) -> None:
         "Load a graph",
         "graph_file",
         lambda now, data, name: editing.with_graph(now, parse_graph(data, name)),
+        MAX_BYTES,
         help="An edge-list or adjacency CSV, DOT, dagitty text, GML or GraphML.",
     )
     form = st.selectbox("Export as", list(GRAPH_FORMATS), format_func=lambda name: GRAPH_FORMATS[name].label)

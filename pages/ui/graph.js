@@ -4,6 +4,7 @@
 const MAX_FIT = 1.35;
 const MARGIN = 26;
 const CROWDED_EDGES = 40;
+const DOUBLE_CLICK_MS = 600;
 const NUDGES = { ArrowLeft: [-20, 0], ArrowRight: [20, 0], ArrowUp: [0, -20], ArrowDown: [0, 20] };
 
 function add(parent, tag, attributes = {}, text = "") {
@@ -215,7 +216,10 @@ class Gestures {
   press(event) {
     const { picture } = this;
     if (event.button !== 0) return;
-    if (event.target.closest(".remove")) return this.remove(event.target);
+    if (event.target.closest(".remove")) {
+      this.removedAt = event.timeStamp;
+      return this.remove(event.target);
+    }
     const name = nameOf(event.target);
     const linking = event.shiftKey || event.target.closest(".handle");
     const kind = !(name && this.editing) ? "pan" : linking ? "link" : "move";
@@ -257,7 +261,8 @@ class Gestures {
   }
 
   doubleClick(event) {
-    if (!this.editing) return;
+    // A double-click on a delete button must not put a new node in the gap that it leaves.
+    if (!this.editing || event.timeStamp - this.removedAt < DOUBLE_CLICK_MS) return;
     const element = this.picture.under(event);
     if (nameOf(element)) this.rename(nameOf(element));
     else if (!element.closest(".edge")) this.send({ kind: "add", position: this.picture.inScene(event) });

@@ -6,6 +6,7 @@ import streamlit as st
 
 from crl_core.errors import InputError
 from crl_core.io.scenario_files import (
+    MAX_BYTES,
     scenario_from_json,
     scenario_from_link,
     scenario_to_json,
@@ -39,6 +40,7 @@ def menu() -> None:
         "Open a scenario",
         "scenario_file",
         lambda _, data, __: scenario_from_json(data),
+        MAX_BYTES,
         help="A JSON file saved from here. Undo brings the current scenario back.",
     )
     try:
@@ -46,5 +48,5 @@ def menu() -> None:
     except InputError as error:
         st.info(plain(error))
     else:
-        st.caption("This link opens the same scenario, with the same numbers, on this page.")
-        st.code(link, language=None, width=380)
+        st.caption("This link opens the same scenario, with the same numbers.")
+        st.code(link, language=None, width=420)

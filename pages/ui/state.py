@@ -41,16 +41,15 @@ def set_scenario(new: Scenario) -> None:
         visit.scenario = new
 
 
-def attempt(change: Callable[..., Scenario], *arguments: Any, **options: Any) -> bool:
+def attempt(change: Callable[..., Scenario], *arguments: Any) -> None:
     """Adopt `change(scenario, ...)` if it can be simulated. Otherwise keep the scenario and say why."""
     try:
-        new = change(scenario(), *arguments, **options)
+        new = change(scenario(), *arguments)
         _ = build_world(new).pilot
     except InputError as error:
         _visit().refusal = str(error)
-        return False
-    set_scenario(new)
-    return True
+    else:
+        set_scenario(new)
 
 
 def take_refusal() -> str:

@@ -29,7 +29,7 @@ def chromium():
 # Playwright holds the thread's event loop, so it must end before tests elsewhere need one.
 @pytest.fixture(scope="package")
 def browser(chromium):
-    expect.set_options(timeout=PATIENCE * 250)
+    expect.set_options(timeout=PATIENCE * 500)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 

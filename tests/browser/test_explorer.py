@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from crl_core import Scenario
 from crl_core.io.scenario_files import scenario_from_json, scenario_to_link
+from crl_core.plots.walk import hatted
 
 AWKWARD = [
     "p44/42",
@@ -59,7 +60,7 @@ def test_a_drawn_edge_is_recovered(page):
     for step in range(1, 7):
         expect(page.get_by_role("radio", name=re.compile(f"^{step} "))).to_be_checked()
         if step == 4:
-            expect(edge(page, "Z2", "Z3")).to_have_count(2)  # in the truth and in the recovered graph
+            expect(edge(page, hatted("Z2"), hatted("Z3"))).to_have_attribute("data-status", "plain")
             expect(page.locator('.edge[data-status="plain"]')).to_have_count(10)
             expect(page.locator('.edge:not([data-status="plain"])')).to_have_count(0)
         expect(page.get_by_test_id("stAlertContentError")).to_have_count(0)

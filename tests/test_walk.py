@@ -6,6 +6,7 @@ import networkx as nx
 import numpy as np
 import plotly.graph_objects as go
 import pytest
+from streamlit.testing.v1 import AppTest
 
 from crl_core import Scenario, run
 from crl_core.graphs import chain, presets, random_graph
@@ -118,6 +119,21 @@ def test_every_view_draws(open_app, name):
     for tab in [tab.label for tab in app.tabs]:
         app.session_state["simulate_view"] = tab
         assert app.run().get("plotly_chart") and not app.error
+
+
+def test_every_view_draws_without_a_truth():
+    def page(walk):
+        from pages.ui.stepper import choose_step
+        from pages.ui.walk import show_step
+
+        show_step(choose_step("Steps"), walk)
+
+    walk = replace(Walk.of(run(SCENARIOS["linear hard"])), truth=None)
+    app = AppTest.from_function(page, args=(walk,), default_timeout=60)
+    for step in range(1, 7):
+        for tab in [tab.label for tab in view(app, step).tabs]:
+            assert view(app, step, tab).get("plotly_chart")
+            assert "True graph" not in words(app) and "Ẑ1" not in words(app)
 
 
 def test_the_buttons_and_the_address_agree(open_app):

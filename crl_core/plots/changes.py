@@ -76,7 +76,9 @@ def reading_figure(walk: Walk, final: bool = False) -> go.Figure:
     ]
     rows, edges = [walk.latents[row] for row in changes.rows], changes.rows[:, None] != targets
     across = "The environment's target"
-    return figure([pattern("Row → column", changes.pattern, rows, columns, across, edges, "→")], HEIGHT)
+    return figure(
+        [pattern("Row → column", changes.pattern, rows, columns, across, edges, "→")], HEIGHT, width=270
+    )
 
 
 def remix_figure(walk: Walk, mixed: ChangeMatrix) -> go.Figure:
@@ -85,4 +87,4 @@ def remix_figure(walk: Walk, mixed: ChangeMatrix) -> go.Figure:
     sizes, ones = _panels(walk, mixed, "Your encoder")
     rows = [walk.latents[row] for row in mixed.rows]
     marked = pattern(ones.title, mixed.pattern, rows, _environments(walk, mixed), ACROSS, gained, "+1")
-    return figure([marked, sizes], HEIGHT, gap=0.12)
+    return figure([marked, sizes], HEIGHT, width=800)

@@ -26,6 +26,7 @@ from crl_core.plots.panels import (
 MOST_COLUMNS = 50
 MOST_SAMPLES = 5000  # behind a quantile or a root mean square
 ARROWS = 70
+WIDTH = 860
 
 
 def node_labels(scenario: Scenario) -> list[Label]:
@@ -103,7 +104,7 @@ def samples_figure(
         _ranges(z, nodes, styles, legend=True),
         _ranges(x, observed[:MOST_COLUMNS], styles, legend=False),
     ]
-    return figure(panels, 450, columns=2, shares=(0.68, 0.32))
+    return figure(panels, 450, columns=2, shares=(0.68, 0.32), width=WIDTH)
 
 
 def _line(x: Array, y: Array, style: Spec, legend: bool = False) -> Spec:
@@ -158,7 +159,7 @@ def mechanism_figure(simulation: Simulation, environment: Environment, parent: i
             curves += [_band(along, mean - spread, mean + spread, style), _line(along, mean, style)]
         title = "<b>Mean</b> ± one standard deviation"
         panels.insert(0, Panel(title, curves, titled(nodes[parent].tick), titled(nodes[target].tick)))
-    return figure(panels, 410)
+    return figure(panels, 410, width=WIDTH)
 
 
 def _arrows(points: Array, vectors: Array, axes: Sequence[Label], colour: str) -> Panel:
@@ -221,4 +222,4 @@ def score_figure(simulation: Simulation, environment: Environment, beside: int |
     if beside is not None:
         plane, colour = [beside, target], nodes[target].colour or NEUTRAL
         panels.insert(0, _arrows(z[:ARROWS, plane], in_z[:ARROWS, plane], [nodes[i] for i in plane], colour))
-    return figure(panels, 410)
+    return figure(panels, 410, width=WIDTH)

@@ -4,6 +4,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from crl_core.arrays import Array
+from crl_core.checks.markov import MOST_SAMPLES
 from crl_core.plots.changes import HEIGHT
 from crl_core.plots.matrices import magnitudes, pattern
 from crl_core.plots.palette import NEUTRAL
@@ -13,7 +14,7 @@ from crl_core.plots.walk import Truth, Walk
 VISIBLE = 0.005  # a weight or a correlation below it would be written 0.00
 MOST_PANELS = 8
 MOST_NAMED_PAIRS = 30
-POINTS = 200
+POINTS = 480  # in the whole figure
 
 
 def _mixing(title: str, truth: Truth, weights: Array) -> Panel:
@@ -38,13 +39,13 @@ def mixing_figure(walk: Walk) -> go.Figure:
     found = (
         [_mixing("<b>Found</b>: what each Ẑ contains", walk.truth, walk.truth.mixed)] if walk.truth else []
     )
-    return figure([*found, _allowed(walk)], HEIGHT, gap=0.12)
+    return figure([*found, _allowed(walk)], HEIGHT)
 
 
 def unmixing_figure(truth: Truth) -> go.Figure:
     """Step 5: the matrix from Z to Ẑ, before and after."""
     before = _mixing("<b>Before</b>: what each Ẑ contains", truth, truth.mixed)
-    return figure([before, _mixing("<b>→ After</b>", truth, truth.unmixed)], HEIGHT, gap=0.12)
+    return figure([before, _mixing("<b>→ After</b>", truth, truth.unmixed)], HEIGHT)
 
 
 def independence_figure(walk: Walk) -> go.Figure:
@@ -59,7 +60,7 @@ def independence_figure(walk: Walk) -> go.Figure:
     panels = [panel("<b>Correlation</b> in the row's own environment", steps.unmixing.before)]
     if steps.unmixing.applied:
         panels += [panel("<b>→ After</b>", steps.unmixing.after.round(2) + 0)]
-    return figure(panels, HEIGHT, gap=0.12)
+    return figure(panels, HEIGHT)
 
 
 def markov_figure(walk: Walk) -> go.Figure:
@@ -108,12 +109,13 @@ def latents_figure(walk: Walk) -> go.Figure:
     panels = []
     if walk.truth:
         truth, comparison = walk.truth, walk.truth.run.comparison
-        estimates = walk.recovery.transform(walk.observational[:POINTS])
+        count = POINTS // min(len(truth.nodes), MOST_PANELS)
+        estimates = walk.recovery.transform(walk.observational[:count])
         matched = np.flatnonzero(comparison.matching >= 0)
         for node in np.sort(matched[np.argsort(comparison.correlations[matched])[:MOST_PANELS]]):
             label = truth.nodes[node]
             points = {
-                "x": truth.run.simulation.latents[:POINTS, node],
+                "x": truth.run.simulation.latents[:count, node],
                 "y": estimates[:, comparison.matching[node]],
             }
             marker = {"color": label.colour, "size": 4, "opacity": 0.7}
@@ -121,10 +123,10 @@ def latents_figure(walk: Walk) -> go.Figure:
             title = f"|r| = {comparison.correlations[node]:.3f}"
             panels.append(Panel(title, [trace], titled(label.tick), titled(truth.estimates[node].tick)))
     else:
-        estimates = walk.recovery.transform(walk.observational[: 10 * POINTS])
+        estimates = walk.recovery.transform(walk.observational[:MOST_SAMPLES])
         for label, values in zip(walk.latents[:MOST_PANELS], estimates.T, strict=False):
             panels.append(
                 Panel(label.tick, [{"type": "histogram", "x": values, "marker": {"color": label.colour}}])
             )
     columns = min(len(panels), 4)
-    return figure(panels, HEIGHT if len(panels) == columns else 380, columns, gap=0.07)
+    return figure(panels, HEIGHT if len(panels) == columns else 380, columns)

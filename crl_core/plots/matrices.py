@@ -46,8 +46,9 @@ def _grid(
         y, x = np.nonzero(cells != "")
         words = {"text": cells[y, x].tolist(), "textfont": {"size": 15 if side < 6 else 11}}
         traces.append({"type": "scatter", "mode": "text", "x": x, "y": y, "hoverinfo": "skip", **words})
-    down = {**ticks(rows), "range": [len(rows) - 0.5, -0.5]}
-    return Panel(title, traces, {**ticks(columns, 10), **titled(across)}, down)
+    zoom = {"fixedrange": side <= MOST_WRITTEN}
+    down = {**ticks(rows), **zoom, "range": [len(rows) - 0.5, -0.5]}
+    return Panel(title, traces, {**ticks(columns, 10), **zoom, **titled(across)}, down)
 
 
 def _short(value: float) -> str:

@@ -165,6 +165,8 @@ def markov(walk: Walk) -> Caption:
     contrast = f"For contrast, in {present.sum()} of {_count(len(present), 'edge')} tested." * bool(
         len(present)
     )
+    if walk.ancestral:
+        contrast += " Mixing with ancestors can cancel an edge's dependence, which the graph allows."
     return Caption(
         "Ẑ shows a dependence that the graph lacks." if missing.any() else "Mixed or not, Ẑ obeys the graph.",
         "Once its parents are known, a latent should be independent of every other earlier one. Each point "

@@ -5,6 +5,7 @@ Text and backgrounds are left to the theme, and greys are translucent, so a figu
 
 import html
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -21,8 +22,8 @@ CLEAR = "rgba(0,0,0,0)"
 MOST_POINTS = 400  # per cloud: enough to show a shape, few enough to draw at once
 MOST_TICKS = 16
 LONGEST_LABEL = 14
-ROW_GAP = 80  # pixels, for one row's axis and the next one's titles
-MARGINS = 85  # pixels, roughly, above and below the panels
+LETTER = 7  # pixels: the width of a tick label's letter, with some to spare
+TITLE = 24  # pixels: the room that an axis's title takes
 
 
 def literal(text: str, longest: int | None = LONGEST_LABEL) -> str:
@@ -85,45 +86,68 @@ class Panel:
     shapes: list[Spec] = field(default_factory=list)
 
 
+def _label_width(axis: Spec) -> float:
+    """Of the axis's longest tick label, in pixels."""
+    shown = [html.unescape(re.sub("<.*?>", "", text)) for text in axis.get("ticktext", ["-0.5"])]
+    return LETTER * max(map(len, shown), default=0)
+
+
+def _slant(axis: Spec, room: float) -> int:
+    """The angle of the labels along a panel `room` pixels wide."""
+    return 45 if _label_width(axis) * len(axis.get("ticktext", ())) > room else 0
+
+
 def figure(
     panels: Sequence[Panel],
     height: int,
     columns: int | None = None,
-    gap: float = 0.09,
     shares: Sequence[float] = (),
+    width: int = 1150,
 ) -> go.Figure:
-    """Lay panels out in rows. `gap` is the part of the width between neighbours; rows have equal `shares`."""
+    """Lay panels out in rows, of equal height unless given `shares`, for a page about `width` pixels wide.
+
+    The room for labels is worked out here, since Plotly's automatic margins draw a figure several times.
+    """
     columns = columns or len(panels)
     rows = math.ceil(len(panels) / columns)
-    row_gap = ROW_GAP / (height - MARGINS)
+    legend = any(trace.get("showlegend") for panel in panels for trace in panel.traces)
+    beside = max(_label_width(panel.y) + 14 + TITLE * ("title" in panel.y) for panel in panels)
+    slants = [_slant(panel.x, width / columns - beside) for panel in panels]
+    below = [
+        26 + TITLE * ("title" in panel.x) + 0.7 * _label_width(panel.x) * bool(slant)
+        for panel, slant in zip(panels, slants, strict=True)
+    ]
+    margin = {"l": beside, "r": 16, "t": 58 if legend else 30, "b": max(below[(rows - 1) * columns :])}
+    inner = height - margin["t"] - margin["b"]
+    gap, row_gap = (beside + 16) / width, (max(below[:columns]) + 30) / inner
     wide = (1 - gap * (columns - 1)) / columns
     talls = [share * (1 - row_gap * (rows - 1)) for share in shares or [1 / rows] * rows]
     traces: list[Spec] = []
     layout: Spec = {"annotations": [], "shapes": []}
-    for index, panel in enumerate(panels):
+    for index, (panel, slant) in enumerate(zip(panels, slants, strict=True)):
         suffix = str(index + 1) if index else ""
         x, y = f"x{suffix}", f"y{suffix}"
         row, column = divmod(index, columns)
-        left, top, tall = column * (wide + gap), 1 - sum(talls[:row]) - row * row_gap, talls[row]
-        axis = {"zeroline": False, "gridcolor": FAINT, "automargin": True}
-        layout[f"xaxis{suffix}"] = {**axis, "anchor": y, "domain": [left, min(1, left + wide)], **panel.x}
-        layout[f"yaxis{suffix}"] = {**axis, "anchor": x, "domain": [max(0, top - tall), top], **panel.y}
+        left, top = column * (wide + gap), 1 - sum(talls[:row]) - row * row_gap
+        axis = {"zeroline": False, "gridcolor": FAINT, "automargin": False, "fixedrange": True}
+        across = {"anchor": y, "domain": [left, min(1, left + wide)], "tickangle": slant}
+        layout[f"xaxis{suffix}"] = axis | across | panel.x
+        layout[f"yaxis{suffix}"] = axis | {"anchor": x, "domain": [max(0, top - talls[row]), top]} | panel.y
         traces += [{"showlegend": False, **trace, "xaxis": x, "yaxis": y} for trace in panel.traces]
         layout["shapes"] += [{"xref": x, "yref": y, **shape} for shape in panel.shapes]
         heading = {"text": panel.title, "showarrow": False, "font": {"size": 14}, "yshift": 4}
         place = {"xref": "paper", "yref": "paper", "x": left + wide / 2, "y": top}
         layout["annotations"].append({**heading, **place, "xanchor": "center", "yanchor": "bottom"})
-    legend = any(trace["showlegend"] for trace in traces)
     layout |= {
         "height": height,
-        "margin": {"l": 10, "r": 10, "t": 58 if legend else 30, "b": 10},
+        "margin": {**margin, "pad": 3, "autoexpand": False},
         "showlegend": legend,
         "legend": {
             "orientation": "h",
             "x": 0.5,
             "xanchor": "center",
             "yanchor": "bottom",
-            "y": 1 + 26 / (height - MARGINS),
+            "y": 1 + 28 / inner,
         },
         "plot_bgcolor": CLEAR,
         "barmode": "overlay",

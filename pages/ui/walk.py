@@ -19,7 +19,7 @@ from pages.ui.hand_mixing import show_hand_mixing
 from pages.ui.text import plain
 
 MOST_LISTED = 60  # edges
-MOST_SIDE_BY_SIDE = 10  # nodes; larger graphs need half the page each
+MOST_SIDE_BY_SIDE = 8  # nodes; larger graphs need half the page each
 
 
 def _picture(
@@ -49,7 +49,7 @@ def _graphs(walk: Walk, scenario: Scenario | None, final: bool) -> None:
     else:
         graphs = st.columns(2 if walk.truth else 1)
         matrix, verdict = st.columns(2)
-    height = changes.HEIGHT - 40 if small else 520
+    height = changes.HEIGHT - 40 if small else 440
     only_ancestors = walk.ancestral and not (final and walk.recovery.steps.unmixing.applied)
     with matrix:
         show(changes.reading_figure(walk, final), "reading", "The triangular change matrix")

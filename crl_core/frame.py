@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from crl_core.arrays import Array
-from crl_core.environments import Environments, thinned
+from crl_core.environments import MIN_SAMPLES, Environments, thinned
 from crl_core.errors import InputError, listed
 
 ROUNDING_MARGIN = 30  # a direction counts if it is this many times wider than rounding
-BLOCK_CELLS = 1_000_000  # large tables are projected in blocks, so that no full copy is made
+BLOCK_CELLS = 100_000  # large tables are projected in blocks, so that no full copy is made
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +32,14 @@ class Frame:
 
     def whiten(self, samples: Array) -> Array:
         rows = max(1, BLOCK_CELLS // samples.shape[1])
-        starts = range(0, max(len(samples), 1), rows)
-        return np.concatenate([(samples[s : s + rows] - self.centre) @ self.projection for s in starts])
+        whitened = np.empty((len(samples), self.size))
+        for start in range(0, len(samples), rows):
+            np.matmul(
+                samples[start : start + rows] - self.centre,
+                self.projection,
+                out=whitened[start : start + rows],
+            )
+        return whitened
 
     def pull_back(self, scores: Array) -> Array:
         """Scores of X → scores of y (Lemma 5). Any part normal to the data drops out."""
@@ -42,7 +48,8 @@ class Frame:
 
 def _column_scales(data: Environments) -> Array:
     """One over each column's spread, and zero for a column that never varies."""
-    constant = np.ptp(data.observational, axis=0) == 0
+    constant = (data.observational[:MIN_SAMPLES] == data.observational[0]).all(axis=0)
+    constant[constant] = np.ptp(data.observational[:, constant], axis=0) == 0
     if constant.all():
         raise InputError("Every column is constant in the observational environment.")
     for name, samples in zip(data.names, data.interventional, strict=True):
@@ -54,9 +61,9 @@ def _column_scales(data: Environments) -> Array:
                 f"environment but differs in environment {name!r}. It marks a condition and measures no "
                 "latent: leave it out."
             )
-    rows = thinned(data.observational, 5000)
-    spread = rows.std(axis=0, dtype=float)
-    spread = np.where(spread > 0, spread, np.ptp(data.observational, axis=0))
+    spread = thinned(data.observational, 1000).std(axis=0, dtype=float)
+    rare = (spread == 0) & ~constant
+    spread[rare] = data.observational[:, rare].std(axis=0, dtype=float)
     return np.divide(1, spread, out=np.zeros(len(spread)), where=~constant)
 
 

@@ -20,13 +20,19 @@ def chi_square_tail(statistic: ArrayLike, degrees: ArrayLike) -> Array:
     return chdtrc(np.maximum(degrees, 1e-9), np.maximum(statistic, 0))
 
 
-def regression_tail(response: Array, features: Array) -> float:
-    """The p-value of the F-test that no feature helps to predict the response."""
-    response, features = response - response.mean(), features - features.mean(axis=0)
-    weights, _, rank, _ = np.linalg.lstsq(features.T @ features, features.T @ response, rcond=1e-10)
-    explained, spare = float(response @ features @ weights), len(response) - rank - 1
-    if rank == 0 or spare < 1:
-        return 1.0
-    return float(
-        fdtrc(rank, spare, max(explained, 0) / rank / (max(response @ response - explained, 1e-300) / spare))
-    )
+def regression_tails(covariance: Array, responses: int, count: int) -> Array:
+    """F-tests that the later variables do not help to predict each of the first `responses`."""
+    features, cross = covariance[responses:, responses:], covariance[responses:, :responses]
+    spare = count - len(features) - 1
+    if len(features) == 0 or spare < 1:
+        return np.ones(responses)
+    ridge = np.diag(1e-6 * features.diagonal() + 1e-30)  # features may be collinear to single precision
+    explained = np.sum(cross * np.linalg.solve(features + ridge, cross), axis=0).clip(0)
+    left = np.maximum(covariance.diagonal()[:responses] - explained, 1e-30)
+    return fdtrc(len(features), spare, explained / left * spare / len(features))
+
+
+def row_covariance(variables: Array) -> Array:
+    """The covariance of variables × samples, without `np.cov`'s copy in double precision."""
+    centred = variables - variables.mean(axis=1, keepdims=True)
+    return (centred @ centred.T).astype(float) / variables.shape[1]

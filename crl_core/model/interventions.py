@@ -13,7 +13,7 @@ from crl_core.model.parts import Part
 
 class Intervention(Part):
     cuts_parents: ClassVar[bool] = False
-    strength: float = Field(1.0, ge=-3, le=3, title="Strength")
+    strength: float = Field(default=1.0, ge=-3, le=3, title="Strength")
 
     def apply(self, law: Law, fresh: Function) -> Law:
         """The node's law under the intervention. `fresh` is another draw of the node's mechanism."""
@@ -38,10 +38,12 @@ class MechanismChange(Intervention):
     label: ClassVar[str] = "Soft: change the mechanism"
     formula: ClassVar[str] = r"f \to 2^{-s} f"
     redraw: bool = Field(
-        False, title="Blend in new weights", description="Adds (1 − 2⁻ˢ) times a newly drawn mechanism."
+        default=False,
+        title="Blend in new weights",
+        description="Adds (1 − 2⁻ˢ) times a newly drawn mechanism.",
     )
     rescale: bool = Field(
-        True,
+        default=True,
         title="Rescale the noise too",
         description="Multiplies the noise by 2ˢ. A root has no mechanism, so its noise is always rescaled.",
     )

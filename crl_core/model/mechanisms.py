@@ -114,7 +114,9 @@ class Network(Mechanism):
     kind: ClassVar[str] = "network"
     label: ClassVar[str] = "Two-layer network"
     formula: ClassVar[str] = r"f(z) = \nu^\top \left(\sigma(Wz + b) - \tfrac12\right)"
-    width: int = Field(0, ge=0, le=256, title="Hidden units", description="0 uses two per parent, plus two.")
+    width: int = Field(
+        default=0, ge=0, le=256, title="Hidden units", description="0 uses two per parent, plus two."
+    )
     inner: Matrix | None = None
     bias: Vector | None = None
     outer: Vector | None = None

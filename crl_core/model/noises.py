@@ -13,9 +13,9 @@ LOGISTIC_SCALE = math.sqrt(3) / math.pi
 
 
 class Noise(Part):
-    scale: float = Field(1.0, ge=0.05, le=5, title="Standard deviation")
+    scale: float = Field(default=1.0, ge=0.05, le=5, title="Standard deviation")
     multiplicative: bool = Field(
-        False,
+        default=False,
         title="Multiplicative",
         description="The parents set the node's spread, √(1 + f²), instead of its mean.",
     )
@@ -66,7 +66,7 @@ class StudentT(Noise):
     kind: ClassVar[str] = "student_t"
     label: ClassVar[str] = "Student-t"
     formula: ClassVar[str] = r"p(e) \propto \left(1 + e^2/(\nu - 2)\right)^{-(\nu + 1)/2}"
-    degrees: float = Field(5.0, ge=3, le=30, title="Degrees of freedom")
+    degrees: float = Field(default=5.0, ge=3, le=30, title="Degrees of freedom")
 
     def draw(self, count: int, rng: np.random.Generator) -> Array:
         return rng.standard_t(self.degrees, count) * math.sqrt(1 - 2 / self.degrees)

@@ -38,7 +38,7 @@ class Node(Value):
     """Fixes the node's colour and random draws, so that neither changes when it or others are edited."""
     mechanism: SerializeAsAny[Mechanism] = Network()
     noise: SerializeAsAny[Noise] = Gaussian()
-    interventions: tuple[SerializeAsAny[Intervention], ...] = Field((Hard(),), max_length=4)
+    interventions: tuple[SerializeAsAny[Intervention], ...] = Field(default=(Hard(),), max_length=4)
     """One environment each."""
     position: tuple[float, float] | None = None
     """Where the node is drawn, in pixels. None leaves it to the layout."""
@@ -48,8 +48,8 @@ class Scenario(Value):
     nodes: tuple[Node, ...]
     edges: tuple[tuple[Name, Name], ...] = ()
     transform: SerializeAsAny[Transform] = LinearTransform()
-    samples: int = Field(5000, ge=50, le=MAX_SAMPLES, title="Samples per environment")
-    seed: int = Field(0, ge=0, lt=2**32, title="Seed")
+    samples: int = Field(default=5000, ge=50, le=MAX_SAMPLES, title="Samples per environment")
+    seed: int = Field(default=0, ge=0, lt=2**32, title="Seed")
     declared: Literal["truthful", "hard", "soft"] = "truthful"
     """What recovery is told about the interventions."""
 

@@ -25,9 +25,13 @@ class Decoder:
 
 
 class Transform(Part):
-    observed: int = Field(8, ge=1, le=MAX_OBSERVED, title="Observed columns d")
+    observed: int = Field(default=8, ge=1, le=MAX_OBSERVED, title="Observed columns d")
     condition: float = Field(
-        5.0, ge=1, le=1e16, title="Condition number", description="Largest over smallest singular value of T."
+        default=5.0,
+        ge=1,
+        le=1e16,
+        title="Condition number",
+        description="Largest over smallest singular value of T.",
     )
 
     def build(self, pilot: Array, rng: np.random.Generator) -> Decoder:

@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
-from crl_core.arrays import Array, Indices
+from crl_core.arrays import Indices, Mask
 from crl_core.errors import listed
 from crl_core.recovery.diagnostics import side_effects
 from crl_core.recovery.result import Claim
 from crl_core.recovery.structure import Structure
 from crl_core.scores.differences import ScoreDifferences
 from crl_core.significance import ALARM_LEVEL
+from crl_core.whitened import Whitened
 
 ASSUMES: dict[Claim, tuple[str, ...]] = {
     "latents": (
@@ -39,41 +41,47 @@ class Verdict:
     warnings: tuple[str, ...]
 
 
+def _named(names: Sequence[str], chosen: Mask) -> str:
+    return listed(compress(names, chosen))
+
+
 def _coverage_faults(structure: Structure, environments: Sequence[str]) -> list[str]:
     """Assumption 1: every latent has an environment of its own."""
     order = structure.order
-    size, names = len(order.basis), np.array(environments, dtype=object)
+    size = len(order.basis)
     faults = []
     if order.targeted < size:
-        causes = [f"{listed(names[order.targets < 0])} changed nothing"] if (order.targets < 0).any() else []
+        causes = (
+            [f"{_named(environments, order.targets < 0)} changed nothing"]
+            if (order.targets < 0).any()
+            else []
+        )
         causes += [
-            f"{listed(names[order.targets == node])} share a target"
+            f"{_named(environments, order.targets == node)} share a target"
             for node in range(order.targeted)
             if np.sum(order.targets == node) > 1
         ]
         faults.append(
             f"The data hold {size} latents, but only {order.targeted} have an intervention of their own: "
-            f"{'; '.join(causes) or 'an environment is missing'}. Add an environment for each latent left out."
+            f"{'; '.join(causes) or 'an environment is missing'}. Add one for each latent left out."
         )
     if order.forced.any():
         faults.append(
-            f"{listed(names[order.forced])} changed the score in more new directions than one target explains: "
-            "there is a second target, or a parent that has no intervention of its own."
+            f"{_named(environments, order.forced)} changed the score in more new directions than "
+            "one target explains: there is a second target, or a parent with no intervention of its own."
         )
     return faults
 
 
 def _second_targets(
-    structure: Structure, samples: Sequence[Array], environments: Sequence[str], names: Sequence[str]
+    structure: Structure, data: Whitened, environments: Sequence[str], names: Sequence[str]
 ) -> list[str]:
-    p_values, _ = side_effects(
-        structure.encoder, samples, structure.order.targets, structure.sparsest.adjacency
-    )
+    p_values, _ = side_effects(structure.encoder, data, structure.order.targets, structure.sparsest.adjacency)
     moved = p_values < ALARM_LEVEL / p_values.size
     return [
-        f"Environment {environments[m]} also changes latent {listed(np.array(names, dtype=object)[moved[m]])}, "
+        f"Environment {environments[m]} also changes latent {_named(names, moved[m])}, "
         "which its target does not cause: it has more than one target."
-        for m in np.flatnonzero(moved.any(axis=1))
+        for m in np.flatnonzero(moved.any(axis=1)).tolist()
     ]
 
 
@@ -85,26 +93,28 @@ def _all_rank_one(scores: ScoreDifferences, targets: Indices) -> bool:
 def judge(
     structure: Structure,
     scores: ScoreDifferences,
-    samples: Sequence[Array],
+    data: Whitened,
     environments: Sequence[str],
     names: Sequence[str],
 ) -> Verdict:
     targets = structure.order.targets
     faults = _coverage_faults(structure, environments) or _second_targets(
-        structure, samples, environments, names
+        structure, data, environments, names
     )
     if not faults and not structure.unmixed and _all_rank_one(scores, targets):
         faults.append(
-            "Every score difference has rank one. Independent latents give that, but so do linear mechanisms "
-            "on any graph when interventions only shift or rescale their noise, so no graph can be identified."
+            "Every score difference has rank one. Independent latents give that, but so do linear "
+            "mechanisms on any graph when interventions only shift or rescale their noise, so no graph "
+            "can be identified."
         )
     notes = []
     if not faults and (targets < 0).any():
-        idle = np.array(environments, dtype=object)[targets < 0]
-        notes.append(f"{listed(idle)} changed nothing, and played no part in the result.")
+        notes.append(
+            f"{_named(environments, targets < 0)} changed nothing, and played no part in the result."
+        )
     if structure.not_hard.any():
         notes.append(
-            f"The interventions were declared hard, but latent {listed(np.array(names, dtype=object)[structure.not_hard])} "
+            f"The interventions were declared hard, but latent {_named(names, structure.not_hard)} "
             "still depends on its parents in its own environment. They were treated as soft."
         )
     identified: Claim = "graph" if structure.sparsest.complete else "ancestors"

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from crl_core.arrays import Indices
 from crl_core.environments import checked_environments
@@ -17,12 +16,14 @@ from crl_core.recovery.structure import Structure, find_structure
 from crl_core.recovery.trace import trace
 from crl_core.scores.supplied import ScoreFunction, supplied_differences
 from crl_core.significance import DOUBT_FACTOR, edge_level
+from crl_core.threads import single_threaded
+from crl_core.whitened import Whitened
 
 
 def _latent_names(targets: Indices, environments: Sequence[str], size: int) -> tuple[str, ...]:
     names: list[str] = []
     for node in range(size):
-        name = " & ".join(sorted(environments[m] for m in np.flatnonzero(targets == node)))
+        name = " & ".join(sorted(environments[m] for m in np.flatnonzero(targets == node).tolist()))
         name = name or f"untargeted {node - targets.max()}"
         while name in names:
             name += "′"
@@ -58,9 +59,9 @@ def recover(
     if not callable(scores):
         raise InputError("`scores` must be a function that gives the score differences.")
     data = checked_environments(observational, interventional)
-    with threadpool_limits(1, "blas"):  # on matrices this small, threads cost more than they save
+    with single_threaded():
         frame = find_frame(data, latents)
-        samples = [frame.whiten(rows) for rows in data]
+        samples = Whitened.of(map(frame.whiten, data))
         differences = supplied_differences(scores, data, frame)
         structure = find_structure(differences, samples, hard=intervention == "hard")
         names = _latent_names(structure.order.targets, data.names, frame.size)

@@ -1,6 +1,6 @@
 """Steps 2 to 4 by linear algebra: the sparsest encoder, and the graph that its change matrix shows.
 
-Everything here is in the order's basis, where encoders are lower triangular.
+The work is done in the order's basis, where encoders are lower triangular; results leave it.
 """
 
 from dataclasses import dataclass
@@ -21,6 +21,7 @@ class Spans:
     factors: Array  # (n, n, n)
     cuts: Array
     bases: list[Array]  # orthonormal rows spanning Vᵢ
+    axes: Array  # the order's basis
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,13 +38,22 @@ def latent_spans(scores: ScoreDifferences, order: Order) -> Spans:
         own = order.targets == node
         if own.any():
             stacked = np.concatenate(scores.factors[own]) @ order.basis.T
-            factors[node], cuts[node] = np.linalg.qr(stacked, mode="r"), np.linalg.norm(scores.cuts[own])
-            _, values, vectors = np.linalg.svd(factors[node, : node + 1, : node + 1])
-            basis = vectors[: max(1, np.sum(values > cuts[node]))]
-            bases.append(np.pad(basis, ((0, 0), (0, size - node - 1))))
+            factors[node] = stacked if len(stacked) == size else np.linalg.qr(stacked, mode="r")
+            cuts[node] = np.linalg.norm(scores.cuts[own])
+            _, values, vectors = np.linalg.svd(factors[node, :, : node + 1], full_matrices=False)
+            basis = np.zeros((max(1, np.sum(values > cuts[node])), size))
+            basis[:, : node + 1] = vectors[: len(basis)]
+            bases.append(basis)
         else:
             bases.append(np.eye(size)[[node]])
-    return Spans(factors, cuts, bases)
+    return Spans(factors, cuts, bases, order.basis)
+
+
+def _without(basis: Array, column: int) -> Array:
+    """An orthonormal basis of the vectors in the span whose given coordinate is zero."""
+    normal = basis[:, column].copy()  # a Householder reflection gathers that coordinate in the first row
+    normal[0] += np.copysign(np.linalg.norm(normal), normal[0])
+    return basis[1:] - np.outer(normal[1:], normal @ basis) * (2 / (normal @ normal + 1e-300))
 
 
 def parents_by_rank(spans: Spans) -> Mask:
@@ -58,7 +68,7 @@ def parents_by_rank(spans: Spans) -> Mask:
         for column in range(node, -1, -1):
             if len(remaining) and np.linalg.norm(remaining[:, column]) > min(tolerance, 0.5):
                 adjacency[column, node] = column != node
-                remaining = np.linalg.svd(remaining[:, [column]])[0][:, 1:].T @ remaining
+                remaining = _without(remaining, column)
     return adjacency
 
 
@@ -85,6 +95,11 @@ def any_member(spans: Spans) -> Array:
     return np.stack([basis[:, node] @ basis for node, basis in enumerate(spans.bases)])
 
 
+def parent_directions(spans: Spans) -> list[Array]:
+    """For each node, the part of Vᵢ that has no own coordinate."""
+    return [_without(basis, node) @ spans.axes for node, basis in enumerate(spans.bases)]
+
+
 def _graph_of(spans: Spans, encoder: Array) -> Mask:
     """Eq. 51, without the diagonal that would make every node its own parent."""
     return np.triu(latent_changes(spans.factors, spans.cuts, encoder).pattern, 1)
@@ -92,7 +107,7 @@ def _graph_of(spans: Spans, encoder: Array) -> Mask:
 
 def ancestral_encoder(spans: Spans) -> Sparsest:
     encoder = any_member(spans)
-    return Sparsest(unit_rows(encoder), closure(_graph_of(spans, encoder)), complete=False)
+    return Sparsest(unit_rows(encoder) @ spans.axes, closure(_graph_of(spans, encoder)), complete=False)
 
 
 def sparsest_encoder(spans: Spans) -> Sparsest:
@@ -105,5 +120,5 @@ def sparsest_encoder(spans: Spans) -> Sparsest:
         and np.all(encoder.diagonal() > 1e-12)
         and np.array_equal(_graph_of(spans, encoder), adjacency)
     ):
-        return Sparsest(unit_rows(encoder), adjacency, complete=True)
+        return Sparsest(unit_rows(encoder) @ spans.axes, adjacency, complete=True)
     return ancestral_encoder(spans)

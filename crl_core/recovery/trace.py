@@ -1,6 +1,5 @@
 """Write down what each step found, as the records that the app walks through."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -19,20 +18,21 @@ from crl_core.recovery.records import (
     Steps,
     UnmixingStep,
 )
-from crl_core.recovery.structure import Structure, own_samples
-from crl_core.recovery.unmixing import own_correlations, own_covariances
+from crl_core.recovery.structure import Structure
+from crl_core.recovery.unmixing import own_correlations
 from crl_core.scores.differences import ScoreDifferences
+from crl_core.whitened import Whitened
 
 
-def _oriented(encoder: Array, observational: Array) -> Array:
+def _oriented(encoder: Array, data: Whitened) -> Array:
     """Signs are not identified. Positive skew fixes them in a way that no change of units affects."""
-    latents = observational @ encoder.T
-    return encoder * np.where(np.einsum("ij,ij,ij->j", latents, latents, latents) < 0, -1, 1)[:, None]
+    latents = data.encoded(0, encoder)
+    return encoder * np.where(np.einsum("ij,ij,ij->i", latents, latents, latents) < 0, -1, 1)[:, None]
 
 
-def trace(structure: Structure, scores: ScoreDifferences, frame: Frame, samples: Sequence[Array]) -> Steps:
+def trace(structure: Structure, scores: ScoreDifferences, frame: Frame, data: Whitened) -> Steps:
     size, targets = frame.size, structure.order.targets
-    final = _oriented(structure.encoder, samples[0])
+    final = _oriented(structure.encoder, data)
     mixed = structure.sparsest.encoder
     mixed = mixed * np.sign((final @ np.linalg.inv(mixed)).diagonal())[:, None]
 
@@ -52,7 +52,7 @@ def trace(structure: Structure, scores: ScoreDifferences, frame: Frame, samples:
     # Step 2 knows nothing of the order, so its rows are shown by how much they change.
     unordered = permuted(sparsest, np.argsort(sparsest.magnitude.sum(axis=1)), np.arange(len(targets)))
     decided = replace(changes(final), pattern=families(structure.adjacency)[:, targets] & (targets >= 0))
-    covariances = own_covariances(own_samples(samples, targets, size))
+    covariances = data.own_moments(targets)[1]
     weights = final @ np.linalg.inv(mixed)
     graph = structure.sparsest.adjacency
     return Steps(

@@ -33,7 +33,7 @@ def moment_factors(values: Array) -> Array:
     lengths = np.linalg.norm(values, axis=2, keepdims=True)
     longest = OUTLIER_LENGTH * np.median(lengths, axis=1, keepdims=True)
     shrink = np.divide(longest, lengths, out=np.ones_like(lengths), where=(lengths > longest) & (longest > 0))
-    return np.linalg.qr(values * (shrink / np.sqrt(values.shape[1])), mode="r")
+    return np.asarray(np.linalg.qr(values * (shrink / np.sqrt(values.shape[1])), mode="r"))
 
 
 def summarise(values: Array, source: str, reason: str) -> ScoreDifferences:

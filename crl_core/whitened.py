@@ -1,0 +1,47 @@
+"""Every environment's samples in a frame's coordinates, with their moments taken once."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from crl_core.arrays import Array, Indices
+
+
+@dataclass(frozen=True, eq=False)
+class Whitened:
+    """Environment 0 is the observational one, so interventional environment m is at m + 1."""
+
+    samples: tuple[Array, ...]  # single precision and column-major: tests and fits read whole columns
+    counts: Indices
+    means: Array
+    covariances: Array
+
+    @classmethod
+    def of(cls, tables: Iterable[Array]) -> Self:
+        samples, means, covariances = [], [], []
+        for rows in tables:
+            mean = np.ones(len(rows)) @ rows / len(rows)
+            means.append(mean)
+            covariances.append(rows.T @ rows / len(rows) - np.outer(mean, mean))
+            samples.append(rows.astype(np.float32, order="F"))
+        counts = np.array([len(rows) for rows in samples])
+        return cls(tuple(samples), counts, np.array(means), np.array(covariances))
+
+    @property
+    def size(self) -> int:
+        return self.means.shape[1]
+
+    def encoded(self, environment: int, encoder: Array, most: int | None = None) -> Array:
+        """Latents × samples of one environment, from about `most` evenly spaced samples at most."""
+        rows = self.samples[environment]
+        if most is not None and len(rows) > most:
+            rows = np.asfortranarray(rows[:: -(-len(rows) // most)])
+        return encoder.astype(np.float32) @ rows.T
+
+    def own_moments(self, targets: Indices) -> tuple[Indices, Array]:
+        """Each latent's sample count, and pooled covariance, in the environments that change it."""
+        weights = (targets == np.arange(self.size)[:, None]) * self.counts[1:]
+        counts = weights.sum(axis=1)
+        return counts, np.tensordot(weights / np.maximum(counts, 1)[:, None], self.covariances[1:], axes=1)

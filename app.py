@@ -1,6 +1,11 @@
 """CRL Explorer. Start it with `streamlit run app.py`."""
 
+from importlib.resources import files
+
 import streamlit as st
+from starlette.requests import Request
+from starlette.responses import FileResponse
+from starlette.routing import Route
 
 PAGES = {"start": "Start", "build": "Build", "simulate": "Simulate", "steps": "Steps"}
 
@@ -14,5 +19,10 @@ def main() -> None:
     run_page(st.navigation(pages, position="top"))
 
 
+def plotly_script(_: Request) -> FileResponse:
+    """The installed Plotly's own script, so that figures need no network."""
+    return FileResponse(str(files("plotly") / "package_data" / "plotly.min.js"))
+
+
 # Without st.App, a link straight to a page of a fresh server would bypass this file.
-app = st.App(main)
+app = st.App(main, routes=[Route("/{base:path}plotly.min.js", plotly_script)])

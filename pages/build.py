@@ -3,10 +3,10 @@
 import streamlit as st
 
 from pages.ui import editor, settings, state, structure
+from pages.ui.guard import section
 from pages.ui.paths import page_path
 
 scenario = state.scenario()
-view = structure.surrounded_view(scenario)
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Build a world", anchor=False)
@@ -22,20 +22,21 @@ else:
     facts = st.container()
 
 with drawing:
-    by_keyboard = editor.tools(view)
-    editor.canvas(view)
+    by_keyboard = editor.tools()
+    section("canvas", editor.canvas)
+    editor.hints()
 if by_keyboard:
     with node.container(border=True):
         editor.keyboard_forms(scenario)
 with node.container(border=True, key="node_settings"):
-    settings.node_settings()
-with facts, st.grid(min_column_width=420, border=True):
-    with st.container():
-        structure.explain_surrounded(scenario)
-    with st.container():
-        structure.explain_orders(scenario)
-with st.grid(min_column_width=420, border=True):
-    with st.container():
+    section("node", settings.node_settings)
+with facts:
+    section("structure", lambda: structure.explain(state.scenario()))
+# Closed, it has no widgets, and every widget on a page slows every click.
+observing = st.expander("Transform and sampling: how Z becomes X", key="observing", on_change="rerun")
+if observing.open:
+    transform, sampling = observing.columns(2, gap="large")
+    with transform:
         settings.transform_settings()
-    with st.container():
+    with sampling:
         settings.sampling_settings()

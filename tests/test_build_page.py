@@ -21,6 +21,13 @@ def click(app, label):
     assert not app.exception
 
 
+def opened(app, **states):
+    """Open tabs, menus and expanders, whose content is drawn only then."""
+    for key, value in states.items():
+        app.session_state[key] = value
+    return app.run()
+
+
 def words(elements):
     return " ".join(element.value for element in elements).replace("\\", "")
 
@@ -74,7 +81,7 @@ def test_nodes_are_added_renamed_and_deleted_by_keyboard(open_app):
 
 
 def test_settings_reach_one_node_then_all_and_follow_undo(open_app):
-    app = open_app("build")
+    app = opened(open_app("build"), node_part="Intervention")
     app.slider(key="intervention_strength").set_value(2.0).run()
     app.selectbox(key="intervention_kind").set_value("shift").run()
     shifted = (MeanShift(strength=2),)
@@ -87,21 +94,23 @@ def test_settings_reach_one_node_then_all_and_follow_undo(open_app):
 
 
 def test_a_node_without_an_intervention_can_be_given_one(open_app):
-    app = open_app("build", state.DEFAULT.with_nodes("Z4", interventions=()))
+    app = opened(
+        open_app("build", state.DEFAULT.with_nodes("Z4", interventions=())), node_part="Intervention"
+    )
     assert app.selectbox(key="intervention_kind").value is None
     app.selectbox(key="intervention_kind").set_value("shift").run()
     assert current(app).node("Z4").interventions == (MeanShift(),)
 
 
 def test_a_refused_value_springs_back(open_app):
-    app = open_app("build")
+    app = opened(open_app("build"), observing=True)
     app.number_input(key="transform_observed").set_value(2).run()
     assert "at least 4 observed" in words(app.error)
     assert app.number_input(key="transform_observed").value == 8
 
 
 def test_an_overflow_is_refused(open_app):
-    app = open_app("build", Scenario.from_graph(chain(12)))
+    app = open_app("build", Scenario.from_graph(random_graph(16, 1, 0)))
     app.selectbox(key="mechanism_kind").set_value("plain_quadratic").run()
     before = current(app)
     app.button(key="mechanism_to_all").click().run()
@@ -116,7 +125,7 @@ def test_a_new_kind_gets_its_controls(open_app, monkeypatch):
         kind: ClassVar[str] = "tilted"
         tilt: float = Field(0.5, ge=0, le=1, title="Tilt")
 
-    app = open_app("build")
+    app = opened(open_app("build"), node_part="Noise")
     app.selectbox(key="noise_kind").set_value("tilted").run()
     app.slider(key="noise_tilt").set_value(0.25).run()
     assert current(app).node("Z4").noise == Tilted(tilt=0.25)
@@ -145,7 +154,7 @@ def test_a_bad_link_keeps_the_scenario(open_app, token, message):
 def test_files_open_and_damaged_ones_keep_the_scenario(open_app):
     saved = Scenario.from_graph(chain(5))
     data = scenario_to_json(saved).encode()
-    app = open_app("build")
+    app = opened(open_app("build"), share=True, files=True)
     app.file_uploader(key="scenario_file_0").upload("s.json", data).run()
     app.file_uploader(key="scenario_file_1").upload("s.json", data[:-40]).run()
     assert "not valid JSON" in words(app.error)
@@ -163,7 +172,7 @@ def test_a_failing_page_gives_a_message_and_a_way_back(open_app, monkeypatch, er
             raise error
 
     monkeypatch.setattr(structure, "explain_orders", fail_on_a_chain)
-    app = open_app("build")
+    app = opened(open_app("build"), presets=True)
     click(app, "Chain")
     assert len(app.error) == 1
     assert ("the cause" in words(app.error)) == shown

@@ -63,12 +63,16 @@ def words(app):
 
 
 def view(app, step, tab=None):
-    app.query_params["step"] = str(step)
+    """What the page holds for one step."""
     if tab:
         app.session_state[f"view_{step}"] = tab
     app.run()
     assert not app.exception and not app.error
-    return app
+    return app.container(key=f"walk_step_{step}")
+
+
+def has_chart(block):
+    return any(each.proto.component_name == "crl_chart" for each in block.get("bidi_component"))
 
 
 @pytest.mark.parametrize("name", ["hard", "linear hard", "one node", "names"])
@@ -114,33 +118,29 @@ def test_every_view_draws(open_app, name):
     app = open_app("steps", SCENARIOS[name])
     for step in range(1, 7):
         for tab in [tab.label for tab in view(app, step).tabs]:
-            assert view(app, step, tab).get("plotly_chart") or (name, tab) == ("one node", "Mix by hand")
+            assert has_chart(view(app, step, tab)) or (name, tab) == ("one node", "Mix by hand")
     app = open_app("simulate", SCENARIOS[name])
     for tab in [tab.label for tab in app.tabs]:
         app.session_state["simulate_view"] = tab
-        assert app.run().get("plotly_chart") and not app.error
+        assert has_chart(app.run()) and not app.error
 
 
 def test_every_view_draws_without_a_truth():
     def page(walk):
-        from pages.ui.stepper import choose_step
-        from pages.ui.walk import show_step
+        from pages.ui.walk import show_steps
 
-        show_step(choose_step("Steps"), walk)
+        show_steps("Steps", lambda: walk)
 
     walk = replace(Walk.of(run(SCENARIOS["linear hard"])), truth=None)
     app = AppTest.from_function(page, args=(walk,), default_timeout=60)
     for step in range(1, 7):
         for tab in [tab.label for tab in view(app, step).tabs]:
-            assert view(app, step, tab).get("plotly_chart")
+            assert has_chart(view(app, step, tab))
             assert "True graph" not in words(app) and "Ẑ1" not in words(app)
 
 
-def test_the_buttons_and_the_address_agree(open_app):
-    app = view(open_app("steps"), "nonsense")
-    for _ in range(3):
-        next(button for button in app.button if button.label == "Next").click().run()
-    assert app.query_params["step"] in ("4", ["4"])
+def test_step_4_lists_the_edges_and_the_verdict(open_app):
+    app = view(open_app("steps"), 4)
     assert "Z1 → Z2, Z1 → Z3, Z2 → Z4 and Z3 → Z4" in words(app)
     assert "Identified: latents" in words(app) and "Assuming" in words(app)
 
@@ -161,8 +161,8 @@ def test_the_words_follow_the_route(open_app, name, step, phrase):
 
 @pytest.mark.parametrize(("slider", "phrase"), [("Ẑ2", "Still 8 changes"), ("Ẑ1", "9 changes instead of 8")])
 def test_mixing_by_hand_fills_the_matrix_unless_the_node_surrounds(open_app, slider, phrase):
-    app = view(open_app("steps", SCENARIOS["soft"]), 4, "Mix by hand")
-    next(each for each in app.slider if slider in each.label).set_value(0.7)
+    app = open_app("steps", SCENARIOS["soft"])
+    next(each for each in view(app, 4, "Mix by hand").slider if slider in each.label).set_value(0.7)
     assert phrase in words(view(app, 4, "Mix by hand"))
 
 

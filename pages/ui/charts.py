@@ -1,20 +1,37 @@
-"""The one way in which a figure reaches a page."""
+"""The one way in which a figure reaches a page.
+
+`st.plotly_chart` builds its chart anew on every change, and cannot put off a hidden one.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
 
 import plotly.graph_objects as go
 import streamlit as st
+from plotly.io.json import to_json_plotly
 
-# Streamlit's theme greys a chart's text, which is too faint inside a matrix or on a projector.
-INK = """<style>.stPlotlyChart :is(.textpoint text, .annotation-text, .legendtext, .xaxislayer-above text,
-.yaxislayer-above text) { fill: currentColor !important; fill-opacity: 1 !important; }</style>"""
+# Plotly keeps its styles in the page's head, which a shadow root would shut out.
+_component = st.components.v2.component(
+    "crl_chart", js=Path(__file__).with_suffix(".js").read_text(encoding="utf-8"), isolate_styles=False
+)
 
 
-def show(figure: go.Figure, key: str, alt: str | None = None) -> None:
-    """Draw a figure. `alt` describes it for screen readers."""
-    config = {
-        "displaylogo": False,
-        # A list of our own leaves out Plotly's button that uploads a chart to its cloud.
-        "modeBarButtons": [["toImage", "resetScale2d"]],
-        "toImageButtonOptions": {"filename": key, "scale": 2},
-    }
-    st.html(INK)
-    st.plotly_chart(figure, key=key, config=config, alt=alt)
+@dataclass(frozen=True)
+class Chart:
+    """A figure as the browser gets it, which is cheap to keep and to send again."""
+
+    spec: str
+    height: int
+
+    @classmethod
+    def of(cls, figure: go.Figure) -> Self:
+        spec = figure.to_dict()
+        spec["layout"].pop("template", None)  # the browser knows the theme
+        return cls(to_json_plotly(spec), spec["layout"]["height"])
+
+
+def show(figure: go.Figure | Chart, key: str, alt: str) -> None:
+    """Draw a figure. `key` names its downloaded image, and `alt` describes it for screen readers."""
+    chart = figure if isinstance(figure, Chart) else Chart.of(figure)
+    _component(key=f"chart_{key}", data={**vars(chart), "name": key, "alt": alt}, height=chart.height)

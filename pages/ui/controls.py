@@ -16,6 +16,12 @@ Read = Callable[[Scenario], Any]
 Write = Callable[[Scenario, Any], Scenario]
 
 
+def attempt(change: Callable[..., Scenario], *arguments: Any) -> None:
+    """A callback that tries a change, then redraws the whole page, even from within a section."""
+    state.attempt(change, *arguments)
+    st.rerun()
+
+
 def bound(key: str, value: Any, change: Callable[[Any], object]) -> dict[str, Any]:
     """Arguments for a widget that always shows `value`, also after an undo or a refused edit."""
     st.session_state[key] = value
@@ -40,7 +46,7 @@ def part_controls(family: type[Part], title: str, key: str, read: Read, write: W
         label_visibility="collapsed",
         placeholder="None",
         required=part is not None,
-        **bound(f"{key}_kind", part.kind if part else None, lambda kind: state.attempt(switch, kind)),
+        **bound(f"{key}_kind", part.kind if part else None, lambda kind: attempt(switch, kind)),
     )
     if part is not None:
         st.latex(part.formula)
@@ -52,7 +58,7 @@ def field_controls(key: str, read: Read, write: Write) -> None:
     value: Value = read(state.scenario())
 
     def setter(name: str) -> Callable[[Any], None]:
-        return lambda new: state.attempt(lambda now: write(now, read(now).replace(**{name: new})))
+        return lambda new: attempt(lambda now: write(now, read(now).replace(**{name: new})))
 
     for name, field in type(value).model_fields.items():
         if field.title:
@@ -89,7 +95,7 @@ def upload(
     def receive() -> None:
         if (file := st.session_state[f"{key}_{turn}"]) is not None:
             st.session_state[f"{key}_turn"] = turn + 1
-            state.attempt(read, file.getvalue(), file.name)
+            attempt(read, file.getvalue(), file.name)
 
     st.file_uploader(
         label, key=f"{key}_{turn}", on_change=receive, max_upload_size=most_bytes // 10**6, help=help

@@ -1,6 +1,7 @@
 """Every way to change the graph: mouse, keyboard, presets and files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 
 import networkx as nx
@@ -11,10 +12,11 @@ from crl_core.graphs import presets, random_graph
 from crl_core.io.graph_files import GRAPH_FORMATS, MAX_BYTES, parse_graph, write_graph
 from crl_core.model import editing
 from crl_core.model.scenario import MAX_NODES, Scenario
-from crl_core.plots.graph import GraphView, graph_html, layout
+from crl_core.plots.graph import graph_html, layout
 from pages.ui import state
 from pages.ui.controls import upload
 from pages.ui.graph import Action, edit_graph
+from pages.ui.structure import surrounded_view
 from pages.ui.text import plain
 
 EDITS: dict[str, Callable[..., Scenario]] = {
@@ -25,15 +27,41 @@ EDITS: dict[str, Callable[..., Scenario]] = {
     "disconnect": editing.disconnect,
     "move": editing.move,
 }
+FIELD = 160  # pixels: two fields fill a row of the keyboard forms
 LARGE_GRAPH = 12  # nodes; beyond it the canvas takes the page's whole width
 
 
-def canvas(view: GraphView) -> None:
-    edit_graph(view, "editor", 510 if len(view.nodes) > LARGE_GRAPH else 400, state.selected(), _gesture)
+def canvas() -> None:
+    view = surrounded_view(state.scenario())
+    height = 510 if len(view.nodes) > LARGE_GRAPH else 400
+    edit_graph(view, "editor", height, state.selected(), _gestures)
+
+
+def hints() -> None:
     st.caption(
         "**Double-click** to add a node, or on one to rename it. **Drag its arrow** to another node to "
         "connect them. **Drag** to move. **Right-click** a node or an edge to delete it."
     )
+
+
+@contextmanager
+def _redrawing() -> Iterator[None]:
+    """End a callback that edits the graph, redrawing only the sections that the edit can have changed."""
+    names, node = state.scenario().names, state.selected_with_parents()
+    history = state.can_undo(), state.can_redo()
+    yield
+    menu_open = any(st.session_state.get(menu) for menu in ("files", "share"))
+    if state.scenario().names != names or state.notice_due() or menu_open:
+        st.rerun()
+    toolbar = ["toolbar"] * (history != (state.can_undo(), state.can_redo()))
+    settings = ["node"] * (node != state.selected_with_parents())
+    st.rerun(["canvas", "structure", *settings, *toolbar])
+
+
+def _gestures(actions: list[Action]) -> None:
+    with _redrawing():
+        for action in actions:
+            _gesture(action)
 
 
 def _gesture(action: Action) -> None:
@@ -48,21 +76,20 @@ def _gesture(action: Action) -> None:
         state.select(state.scenario().names[-1])
 
 
-def tools(view: GraphView) -> bool:
+def tools() -> bool:
     """Draw the toolbar, and say whether the user wants the keyboard forms."""
     scenario = state.scenario()
     with st.container(horizontal=True, vertical_alignment="center"):
-        with st.popover("Presets", icon=":material/category:"):
-            _presets()
-        with st.popover("Graph file", icon=":material/folder_open:"):
-            _files(scenario, view)
-        st.button(
-            "Tidy",
-            on_click=state.attempt,
-            args=(editing.place, dict.fromkeys(scenario.names)),
-            icon=":material/auto_fix_high:",
-            disabled=all(node.position is None for node in scenario.nodes),
-        )
+        with (menu := st.popover("Presets", icon=":material/category:", key="presets", on_change="rerun")):
+            if menu.open:
+                _presets()
+        with (
+            menu := st.popover("Graph file", icon=":material/folder_open:", key="files", on_change="rerun")
+        ):
+            if menu.open:
+                _files(scenario)
+        tidy = (editing.place, dict.fromkeys(scenario.names))
+        st.button("Tidy", on_click=state.attempt, args=tidy, icon=":material/auto_fix_high:")
         return st.toggle("Edit by keyboard", key="keyboard", persist_state="session")
 
 
@@ -85,7 +112,11 @@ def _presets() -> None:
 
 def keyboard_forms(scenario: Scenario) -> None:
     def submit(label: str, edit: Callable[..., Scenario], *keys: str) -> None:
-        st.form_submit_button(label, on_click=lambda: state.attempt(edit, *map(st.session_state.get, keys)))
+        def apply() -> None:
+            with _redrawing():
+                state.attempt(edit, *map(st.session_state.get, keys))
+
+        st.form_submit_button(label, on_click=apply)
 
     def row() -> st.delta_generator.DeltaGenerator:
         return st.container(horizontal=True, vertical_alignment="bottom")
@@ -93,26 +124,23 @@ def keyboard_forms(scenario: Scenario) -> None:
     with st.form("add_node", border=False, clear_on_submit=True), row():
         st.text_input("New node", key="added", placeholder="A name, or leave empty")
         submit("Add node", lambda now, name: editing.add_node(now, name or None), "added")
-    with st.form("edge", border=False):
-        source, target = st.columns(2)
-        source.selectbox("From", scenario.names, key="source")
-        target.selectbox("To", scenario.names, len(scenario.names) - 1, key="target")
-        with row():
-            submit("Connect", editing.connect, "source", "target")
-            submit("Disconnect", editing.disconnect, "source", "target")
-    with st.form("node", border=False):
-        old, new = st.columns(2)
-        old.selectbox("Node to change", scenario.names, key="changed")
-        new.text_input("New name", key="new_name")
-        with row():
-            submit("Rename", editing.rename, "changed", "new_name")
-            submit("Delete", editing.delete, "changed")
+    with st.form("edge", border=False), row():
+        st.selectbox("From", scenario.names, key="source", width=FIELD)
+        st.selectbox("To", scenario.names, len(scenario.names) - 1, key="target", width=FIELD)
+        submit("Connect", editing.connect, "source", "target")
+        submit("Disconnect", editing.disconnect, "source", "target")
+    with st.form("node", border=False), row():
+        st.selectbox("Node to change", scenario.names, key="changed", width=FIELD)
+        st.text_input("New name", key="new_name", width=FIELD)
+        submit("Rename", editing.rename, "changed", "new_name")
+        submit("Delete", editing.delete, "changed")
     st.caption(
         "On the canvas, Tab reaches each node. Enter selects, F2 renames, arrows move, Delete deletes."
     )
 
 
-def _files(scenario: Scenario, view: GraphView) -> None:
+def _files(scenario: Scenario) -> None:
+    view = surrounded_view(scenario)
     upload(
         "Load a graph",
         "graph_file",

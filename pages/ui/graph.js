@@ -107,7 +107,8 @@ class Picture {
     pill(2.5, { class: "ring" });
     pill(0, { class: "body", fill: colour });
     const text = add(group, "text", { fill: ink }, label);
-    if (text.getComputedTextLength() > 2 * half - 8) {
+    // Measuring lays the page out again, and a label this short always fits.
+    if (label.length > 2 && text.getComputedTextLength() > 2 * half - 8) {
       text.setAttribute("textLength", 2 * half - 8);
       text.setAttribute("lengthAdjust", "spacingAndGlyphs");
     }
@@ -188,17 +189,29 @@ class Gestures {
     this.trigger = trigger;
     this.count = Math.max(this.count, data.done);
     this.pending = this.pending.filter(([number]) => number > data.done);
-    // A node must not jump back while Python has yet to hear where it went.
-    const ahead = [...this.pending.map(([, action]) => action), this.held?.action];
-    for (const action of ahead.filter((each) => each?.kind === "move")) {
-      const node = data.nodes.find(({ name }) => name === action.name);
-      if (node) node.position = action.position;
-    }
+    this.anticipate(data);
     this.picture.show(data, ownChange);
+  }
+
+  /** Show moves and edges that Python has yet to hear of. If it refuses one, its answer takes it back. */
+  anticipate(data) {
+    const ahead = [...this.pending.map(([, action]) => action), this.held?.action ?? {}];
+    const find = (name) => data.nodes.find((node) => node.name === name);
+    for (const { kind, name, position, source, target } of ahead) {
+      const other = (edge) => edge.source !== source || edge.target !== target;
+      if (kind === "move" && find(name)) find(name).position = position;
+      if (kind === "disconnect") data.edges = data.edges.filter(other);
+      if (kind === "connect" && find(source) && find(target) && data.edges.every(other)) {
+        data.edges.push({ source, target, status: "plain", bend: [0, 0] });
+      }
+    }
+    this.picture.svg.setAttribute("aria-busy", this.pending.length > 0);
   }
 
   send(action) {
     this.pending.push([++this.count, action]);
+    this.anticipate(this.picture.data);
+    if (action.source) this.picture.draw();
     this.trigger("actions", [...this.pending]);
   }
 

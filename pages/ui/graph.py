@@ -16,6 +16,7 @@ _component = st.components.v2.component(
 )
 
 Action = dict[str, Any]
+Act = Callable[[list[Action]], None]
 
 
 def show_graph(
@@ -29,25 +30,23 @@ def show_graph(
     if on_select is None:
         _mount(view, key, height, "view", selected, lambda _: None)
     else:
-        _mount(view, key, height, "select", selected, lambda action: on_select(action["name"]))
+        _mount(view, key, height, "select", selected, lambda actions: on_select(actions[-1]["name"]))
 
 
-def edit_graph(view: GraphView, key: str, height: int, selected: str, act: Callable[[Action], None]) -> None:
-    """Draw a graph whose every gesture reaches `act`, with its `kind` and its arguments by name."""
+def edit_graph(view: GraphView, key: str, height: int, selected: str, act: Act) -> None:
+    """Draw a graph whose gestures reach `act` in order, each with its `kind` and its arguments by name."""
     _mount(view, key, height, "edit", selected, act)
 
 
-def _mount(
-    view: GraphView, key: str, height: int, mode: str, selected: str | None, act: Callable[[Action], None]
-) -> None:
+def _mount(view: GraphView, key: str, height: int, mode: str, selected: str | None, act: Act) -> None:
     # The browser repeats each action until it is acknowledged, so none is lost when reruns merge.
     done_key = f"{key}_done"
 
     def receive() -> None:
-        for number, action in st.session_state[key].get("actions") or ():
-            if number > st.session_state.get(done_key, 0):
-                st.session_state[done_key] = number
-                act(action)
+        sent, done = st.session_state[key].get("actions") or [], st.session_state.get(done_key, 0)
+        if new := [action for number, action in sent if number > done]:
+            st.session_state[done_key] = sent[-1][0]
+            act(new)
 
     settings = {
         "height": height,

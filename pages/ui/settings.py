@@ -9,28 +9,31 @@ from crl_core.model.noises import Noise
 from crl_core.model.parts import Part
 from crl_core.model.transforms import Transform
 from pages.ui import state
-from pages.ui.controls import bound, field_controls, part_controls
+from pages.ui.controls import attempt, bound, field_controls, part_controls
 from pages.ui.text import plain, sentence_list
 
 
 def node_settings() -> None:
-    scenario, name = state.scenario(), state.selected()
-    st.selectbox("Selected node", scenario.names, **bound("node_name", name, state.select))
-    parents = [source for source, target in scenario.edges if target == name]
-    mechanism, noise, intervention = st.tabs(["Mechanism", "Noise", "Intervention"])
-    with mechanism:
-        st.caption(
-            f"How {plain(name)} depends on {sentence_list(parents)}."
-            if parents
-            else f"{plain(name)} has no parents, so it is noise alone. A mechanism applies once it has one."
-        )
-        _slot(name, "mechanism", Mechanism)
-    with noise:
-        st.caption(f"The randomness N that {plain(name)} has of its own.")
-        _slot(name, "noise", Noise)
-    with intervention:
-        st.caption(f"What one environment does to {plain(name)}, with strength s.")
-        _slot(name, "intervention", Intervention)
+    name, parents = state.selected_with_parents()
+
+    def select(chosen: str) -> None:
+        state.select(chosen)
+        st.rerun(["canvas", "node"])
+
+    st.selectbox("Selected node", state.scenario().names, **bound("node_name", name, select))
+    purposes: dict[type[Part], str] = {
+        Mechanism: f"How {plain(name)} depends on {sentence_list(parents)}."
+        if parents
+        else f"{plain(name)} has no parents, so it is noise alone. A mechanism applies once it has one.",
+        Noise: f"The randomness N that {plain(name)} has of its own.",
+        Intervention: f"What one environment does to {plain(name)}, with strength s.",
+    }
+    tabs = st.tabs([family.__name__ for family in purposes], key="node_part", on_change="rerun")
+    for tab, (family, purpose) in zip(tabs, purposes.items(), strict=True):
+        if tab.open:
+            with tab:
+                st.caption(purpose)
+                _slot(name, family.__name__.lower(), family)
 
 
 def _slot(name: str, slot: str, family: type[Part]) -> None:
@@ -45,7 +48,7 @@ def _slot(name: str, slot: str, family: type[Part]) -> None:
     st.button(
         "All nodes have this" if len(parts) == 1 else "Apply to all nodes",
         key=f"{slot}_to_all",
-        on_click=state.attempt,
+        on_click=attempt,
         args=(editing.share_part, name, slot),
         icon=":material/done_all:",
         disabled=len(parts) == 1 or editing.part_of(state.scenario().node(name), slot) is None,

@@ -1,12 +1,13 @@
-"""What surrounds every page: the scenario's toolbar, and the one place where errors become messages."""
+"""What surrounds every page: the scenario's toolbar, and the reason for a refused edit."""
 
-import logging
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
-from crl_core.errors import InputError
 from pages.ui import sharing, state
+from pages.ui.guard import guarded, section
 from pages.ui.text import plain
 
 
@@ -15,32 +16,31 @@ def run_page(page: st.Page) -> None:
     st.set_page_config(f"{page.title} · CRL Explorer", logo, layout="wide")
     st.logo(logo)
     st.html(Path(__file__).with_suffix(".css"))
-    try:
+    with guarded("page"):
         sharing.open_link()
-        _toolbar()
+        with st.container(key="toolbar"):
+            section("toolbar", _toolbar)
         _refusal()
         page.run()
-    except InputError as error:
-        _way_back(plain(error))
-    except Exception:
-        logging.getLogger(__name__).exception("A page failed")
-        _way_back(
-            "This page could not be drawn. Your scenario is safe, and the server's log has the details."
-        )
 
 
 def _toolbar() -> None:
-    with st.container(key="toolbar", horizontal=True, vertical_alignment="center"):
-        for label, action, possible in (
+    def travel(move: Callable[[], None]) -> None:
+        move()
+        st.rerun()
+
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        for label, move, possible in (
             ("Undo", state.undo, state.can_undo()),
             ("Redo", state.redo, state.can_redo()),
         ):
-            icon = f":material/{label.lower()}:"
-            st.button(
-                label, label.lower(), on_click=action, icon=icon, disabled=not possible, type="tertiary"
-            )
-        with st.popover("Save and share", icon=":material/ios_share:"):
-            sharing.menu()
+            look: dict[str, Any] = {"icon": f":material/{label.lower()}:", "type": "tertiary"}
+            st.button(label, label.lower(), on_click=travel, args=(move,), disabled=not possible, **look)
+        with (
+            menu := st.popover("Save and share", icon=":material/ios_share:", key="share", on_change="rerun")
+        ):
+            if menu.open:
+                sharing.menu()
 
 
 def _refusal() -> None:
@@ -50,10 +50,3 @@ def _refusal() -> None:
             with st.container(key="refusal", horizontal=True, vertical_alignment="center", wrap=False):
                 st.error(f"**Nothing was changed.** {plain(refusal)}", icon=":material/block:")
                 st.button("Dismiss", type="tertiary")
-
-
-def _way_back(message: str) -> None:
-    st.error(message, icon=":material/error:")
-    with st.container(horizontal=True):
-        st.button("Undo the last change", on_click=state.undo, disabled=not state.can_undo(), type="primary")
-        st.button("Load the default scenario", on_click=state.set_scenario, args=(state.DEFAULT,))

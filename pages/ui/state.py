@@ -23,6 +23,7 @@ class Visit:
     future: list[Scenario] = field(default_factory=list)
     selected: int | None = None  # a node's key, which survives renaming
     refusal: str = ""
+    refusal_shown: bool = False
 
 
 def _visit() -> Visit:
@@ -56,7 +57,13 @@ def take_refusal() -> str:
     """Why the last attempt failed. It is given once."""
     visit = _visit()
     refusal, visit.refusal = visit.refusal, ""
+    visit.refusal_shown = bool(refusal)
     return refusal
+
+
+def notice_due() -> bool:
+    """There is a refusal to show, or one on the page to clear."""
+    return bool(_visit().refusal) or _visit().refusal_shown
 
 
 def can_undo() -> bool:
@@ -85,6 +92,11 @@ def selected() -> str:
     """The selected node's name. Until one is chosen it is the last of those with parents, if any."""
     key, children = _visit().selected, {target for _, target in scenario().edges}
     return max(reversed(scenario().nodes), key=lambda node: (node.key == key, node.name in children)).name
+
+
+def selected_with_parents() -> tuple[str, list[str]]:
+    name = selected()
+    return name, [source for source, target in scenario().edges if target == name]
 
 
 def select(name: str) -> None:

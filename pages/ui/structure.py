@@ -30,6 +30,14 @@ def surrounded_view(scenario: Scenario) -> GraphView:
     return scenario_view(scenario, highlighted=surrounded, notes=notes if small else None)
 
 
+def explain(scenario: Scenario) -> None:
+    with st.grid(min_column_width=420, border=True):
+        with st.container():
+            explain_surrounded(scenario)
+        with st.container():
+            explain_orders(scenario)
+
+
 def explain_surrounded(scenario: Scenario) -> None:
     st.subheader("Surrounded nodes", anchor=False)
     st.caption(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from weakref import WeakKeyDictionary
 
 import plotly.graph_objects as go
 import streamlit as st
@@ -13,20 +14,38 @@ from crl_core.plots.graph import scenario_view
 from crl_core.plots.walk import Walk
 from crl_core.recovery.result import CLAIMS
 from pages.ui.captions import show_caption, show_verdict
-from pages.ui.charts import show
+from pages.ui.charts import Chart, show
 from pages.ui.graph import show_graph
+from pages.ui.guard import section
 from pages.ui.hand_mixing import show_hand_mixing
+from pages.ui.stepper import step_places
 from pages.ui.text import plain
 
 MOST_LISTED = 60  # edges
 MOST_SIDE_BY_SIDE = 8  # nodes; larger graphs need half the page each
 
 
-def _picture(
-    walk: Walk, draw: Callable[[Walk], go.Figure], tell: Callable[[Walk], narration.Caption]
-) -> None:
+Draw = Callable[..., go.Figure]
+
+_charts: WeakKeyDictionary[Walk, dict[tuple[object, ...], Chart]] = WeakKeyDictionary()
+
+
+def _chart(walk: Walk, draw: Draw, *options: object) -> Chart:
+    """Made once for all visitors, and let go with its walk."""
+    made, key = _charts.setdefault(walk, {}), (draw, *options)
+    if key not in made:
+        made[key] = Chart.of(draw(walk, *options))
+    return made[key]
+
+
+def _vanishing_figure(walk: Walk) -> go.Figure:
+    assert walk.truth
+    return latents.unmixing_figure(walk.truth)
+
+
+def _picture(step: int, walk: Walk, draw: Draw, tell: Callable[[Walk], narration.Caption]) -> None:
     caption = tell(walk)
-    show(draw(walk), "step", f"{caption.lead} {caption.known}")
+    show(_chart(walk, draw), f"step_{step}", f"{caption.lead} {caption.known}")
     show_caption(caption)
 
 
@@ -40,7 +59,7 @@ def _edge_list(walk: Walk, final: bool) -> str:
     return " ".join(lines)
 
 
-def _graphs(walk: Walk, scenario: Scenario | None, final: bool) -> None:
+def _graphs(step: int, walk: Walk, scenario: Scenario | None, final: bool) -> None:
     """The triangular matrix, the graph read off it, the truth and the verdict."""
     small = len(walk.latents) <= MOST_SIDE_BY_SIDE
     if small:
@@ -52,18 +71,20 @@ def _graphs(walk: Walk, scenario: Scenario | None, final: bool) -> None:
     height = changes.HEIGHT - 40 if small else 440
     only_ancestors = walk.ancestral and not (final and walk.recovery.steps.unmixing.applied)
     with matrix:
-        show(changes.reading_figure(walk, final), "reading", "The triangular change matrix")
+        show(_chart(walk, changes.reading_figure, final), f"reading_{step}", "The triangular change matrix")
     with graphs[0]:
         wrong = f" · wrong: {walk.truth.comparison(final).shd}" if walk.truth else ""
         st.markdown(
             f"**Recovered {'ancestors' if only_ancestors else 'graph'}**{wrong}", text_alignment="center"
         )
-        show_graph(walk.graph_view(final, scenario), "recovered_graph", height)
+        show_graph(walk.graph_view(final, scenario), f"recovered_graph_{step}", height)
     if walk.truth:
         with graphs[1]:
             st.markdown("**True graph**", text_alignment="center")
             show_graph(
-                scenario_view(scenario or walk.truth.run.simulation.world.scenario), "true_graph", height
+                scenario_view(scenario or walk.truth.run.simulation.world.scenario),
+                f"true_graph_{step}",
+                height,
             )
     with verdict:
         show_verdict(walk.recovery)
@@ -72,12 +93,10 @@ def _graphs(walk: Walk, scenario: Scenario | None, final: bool) -> None:
 
 
 def _views(step: int, walk: Walk, scenario: Scenario | None) -> dict[str, Callable[[], None]]:
-    picture, graphs = partial(partial, _picture, walk), partial(partial, _graphs, walk, scenario)
+    picture, graphs = partial(partial, _picture, step, walk), partial(partial, _graphs, step, walk, scenario)
     unmixing = {"Correlations under intervention": picture(latents.independence_figure, narration.unmixing)}
     if walk.truth and walk.recovery.steps.unmixing.applied:
-        truth = walk.truth
-        vanishing = picture(lambda _: latents.unmixing_figure(truth), narration.unmixing)
-        unmixing = {"The mixing vanishes": vanishing, **unmixing}
+        unmixing = {"The mixing vanishes": picture(_vanishing_figure, narration.unmixing), **unmixing}
     if walk.ancestral and walk.recovery.steps.unmixing.applied:
         unmixing["From ancestors to parents"] = graphs(final=True)
     views: list[dict[str, Callable[[], None]]] = [
@@ -101,8 +120,9 @@ def _views(step: int, walk: Walk, scenario: Scenario | None) -> dict[str, Callab
     return views[step - 1]
 
 
-def show_step(step: int, walk: Walk, scenario: Scenario | None = None) -> None:
+def _show_step(step: int, fetch: Callable[[], Walk], scenario: Scenario | None) -> None:
     """Draw a step's open view only. `scenario` gives the true nodes' current positions."""
+    walk = fetch()
     views = _views(step, walk, scenario)
     for tab, draw in zip(
         st.tabs(list(views), key=f"view_{step}", on_change="rerun"), views.values(), strict=True
@@ -112,3 +132,11 @@ def show_step(step: int, walk: Walk, scenario: Scenario | None = None) -> None:
                 draw()
     if walk.recovery.identified == "nothing":
         st.warning(f"{CLAIMS['nothing']} Step 4 gives the reasons beside the graph.")
+
+
+def show_steps(title: str, walk: Callable[[], Walk], scenario: Scenario | None = None) -> None:
+    """Draw the stepper and every step. Each asks for the `walk` anew, so that no visitor holds on to one."""
+    walk()  # a refusal stops here, with one message
+    for step, place in step_places(title).items():
+        with place:
+            section(f"step_{step}", partial(_show_step, step, walk, scenario))

@@ -56,9 +56,14 @@ def test_a_drawn_edge_is_recovered(page):
     page.goto("/build")
     draw_edge(page, "Z2", "Z3")
     expect(edge(page, "Z2", "Z3")).to_have_count(1)
+    expect(page.get_by_text("This graph has 1.")).to_be_visible()
+    expect(button(page, "Undo")).to_be_enabled()
     page.get_by_role("link", name="Steps").click()
     for step in range(1, 7):
         expect(page.get_by_role("radio", name=re.compile(f"^{step} "))).to_be_checked()
+        expect(page).to_have_url(re.compile(f"step={step}"))
+        expect(page.get_by_role("figure").filter(visible=True)).to_have_count(1)
+        expect(page.locator(f".st-key-walk_step_{step} .annotation-text").first).to_be_visible()
         if step == 4:
             expect(edge(page, hatted("Z2"), hatted("Z3"))).to_have_attribute("data-status", "plain")
             expect(page.locator('.edge[data-status="plain"]')).to_have_count(10)
@@ -75,6 +80,7 @@ def test_the_mouse_adds_renames_moves_and_deletes(page):
     page.goto("/build")
     draw_edge(page, "Z2", "Z1")
     expect(page.get_by_role("alert").filter(has_text="Z1 → Z2 → Z1")).to_be_visible()
+    expect(edge(page, "Z2", "Z1")).to_have_count(0)
 
     x, y = centre(node(page, "Z1").locator(".body"))
     page.mouse.dblclick(x, y - 130)
@@ -112,3 +118,33 @@ def test_awkward_names_arrive_by_link_and_stay_text(page):
     assert order.inner_text().replace("\u2060", "") == ", ".join(AWKWARD)
     expect(order.locator("a, b, em, code, img, span")).to_have_count(0)
     assert "scenario=" not in page.url
+    page.get_by_role("link", name="Steps").click()
+    page.get_by_role("radio", name="3 Order").check()
+    ticks = page.locator(".st-key-walk_step_3 .ytick")
+    expect(ticks.filter(has_text=hatted(AWKWARD[1]))).to_have_count(1)
+
+
+def test_the_step_comes_from_the_address_and_outlasts_another_page(page):
+    page.goto("/steps?step=nonsense")
+    expect(page.get_by_role("radio", name="1 Scores")).to_be_checked()
+    page.goto("/steps?step=5")
+    expect(page.get_by_role("radio", name="5 Unmix")).to_be_checked()
+    page.get_by_role("link", name="Build").click()
+    expect(node(page, "Z1")).to_be_visible()
+    page.get_by_role("link", name="Steps").click()
+    expect(page.get_by_text("Hard interventions remove the mixing.")).to_be_visible()
+
+
+def test_a_figure_follows_its_slider_and_the_theme_and_downloads(page):
+    page.goto("/steps?step=4")
+    page.get_by_role("tab", name="Mix by hand").click()
+    figure = page.locator(".st-key-chart_remix")
+    expect(figure).to_contain_text("8 of 16 change")
+    page.get_by_role("slider", name="does not surround").press("ArrowRight")
+    expect(figure).to_contain_text("9 of 16 change")
+    page.emulate_media(color_scheme="dark")
+    expect(figure.locator(".annotation-text").first).to_have_css("fill", "rgb(230, 234, 242)")
+    figure.hover()
+    with page.expect_download() as download:
+        figure.locator(".modebar-btn").first.click()
+    assert download.value.path().read_bytes().startswith(b"\x89PNG")

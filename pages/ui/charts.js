@@ -1,0 +1,68 @@
+// Draws a Plotly figure, given as JSON text. Visible figures come first, and hidden ones follow one by one.
+
+const PAUSE_MS = 60; // before each hidden figure, so that a click gets its turn
+
+let queue = Promise.resolve();
+let loading;
+
+function plotly() {
+  return (loading ??= new Promise((resolve, reject) => {
+    const script = Object.assign(document.createElement("script"), { src: "plotly.min.js" });
+    script.onload = () => resolve(window.Plotly);
+    script.onerror = () => {
+      loading = null;
+      reject(new Error("The figures could not be loaded. Reload the page."));
+    };
+    document.head.append(script);
+  }));
+}
+
+function themeOf(element) {
+  const style = getComputedStyle(element);
+  return ["text-color", "background-color", "border-color", "font"].map((name) =>
+    style.getPropertyValue(`--st-${name}`),
+  );
+}
+
+async function draw(plot) {
+  const Plotly = await plotly();
+  const [{ spec, name }, width, theme] = [plot.figure, plot.clientWidth, themeOf(plot)];
+  const wanted = `${width} ${theme} ${spec}`;
+  if (!width || plot.drawn === wanted) return;
+  plot.drawn = wanted;
+  const [color, background, border, family] = theme;
+  const { data, layout } = JSON.parse(spec);
+  const font = { color, family, size: 12 };
+  const template = {
+    layout: {
+      font,
+      paper_bgcolor: background,
+      hoverlabel: { bgcolor: background, bordercolor: border, font },
+      modebar: { bgcolor: background, color, activecolor: color },
+      xaxis: { showgrid: false },
+    },
+  };
+  const config = {
+    displaylogo: false,
+    // A list of our own leaves out Plotly's button that uploads a chart to its cloud.
+    modeBarButtons: [["toImage", "resetScale2d"]],
+    toImageButtonOptions: { filename: name, scale: 2 },
+  };
+  return Plotly.react(plot, data, { ...layout, width, template }, config);
+}
+
+export default function ({ parentElement, data }) {
+  const plot = (parentElement.plot ??= parentElement.appendChild(document.createElement("div")));
+  Object.assign(plot, { figure: data, role: "figure", ariaLabel: data.alt });
+  plot.style.cssText = `height: ${data.height}px; contain: size layout`;
+  // This also reports a hidden figure's coming into view, which then need not wait for its turn.
+  plot.resizing ??= new ResizeObserver(() => draw(plot));
+  plot.resizing.observe(plot);
+  const pause = () => new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
+  const drawn = plot.checkVisibility() ? draw(plot) : queue.then(pause).then(() => draw(plot));
+  queue = Promise.allSettled([queue, drawn]).then(() => {});
+  return () => {
+    plot.resizing.disconnect();
+    window.Plotly?.purge(plot);
+  };
+}

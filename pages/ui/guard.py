@@ -1,0 +1,39 @@
+"""The one place where errors become messages, for a whole page or a section that reruns alone."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+
+from crl_core.errors import InputError
+from pages.ui import state
+from pages.ui.text import plain
+
+
+@contextmanager
+def guarded(key: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        _way_back(plain(error), key)
+    except Exception:
+        logging.getLogger(__name__).exception("A page failed")
+        message = "This could not be drawn. Your scenario is safe, and the server's log has the details."
+        _way_back(message, key)
+
+
+def section(key: str, draw: Callable[[], object]) -> None:
+    """Draw a part of a page that its own widgets, or `st.rerun(key)`, redraw without the rest."""
+    st.fragment(guarded(key)(draw), key=key)()
+
+
+def _way_back(message: str, key: str) -> None:
+    st.error(message, icon=":material/error:")
+    with st.container(horizontal=True):
+        if st.button("Undo the last change", f"{key}_undo", disabled=not state.can_undo(), type="primary"):
+            state.undo()
+            st.rerun()
+        if st.button("Load the default scenario", f"{key}_default"):
+            state.set_scenario(state.DEFAULT)
+            st.rerun()

@@ -4,7 +4,8 @@ For d > n, X has no density in the ambient space, so scores have meaning only he
 coordinates also makes every later decision independent of the columns' units and offsets.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from numbers import Integral
 
 import numpy as np
 
@@ -25,6 +26,7 @@ class Frame:
     basis: Array  # (n, d): x ≈ centre + y · basis
     spectrum: Array  # spread of the standardised data along each principal direction
     reason: str  # how n was chosen
+    faint: bool = False  # so ill-conditioned that rounding may have swallowed a further dimension
 
     @property
     def size(self) -> int:
@@ -32,14 +34,12 @@ class Frame:
 
     def whiten(self, samples: Array) -> Array:
         rows = max(1, BLOCK_CELLS // samples.shape[1])
-        whitened = np.empty((len(samples), self.size))
+        whitened = np.empty((self.size, len(samples)))  # with samples along the fast axis, sums are quick
         for start in range(0, len(samples), rows):
-            np.matmul(
-                samples[start : start + rows] - self.centre,
-                self.projection,
-                out=whitened[start : start + rows],
-            )
-        return whitened
+            block = slice(start, start + rows)
+            np.matmul(self.projection.T, samples[block].T, out=whitened[:, block])
+        whitened -= (self.centre @ self.projection)[:, None]
+        return whitened.T
 
     def pull_back(self, scores: Array) -> Array:
         """Scores of X → scores of y (Lemma 5). Any part normal to the data drops out."""
@@ -68,6 +68,8 @@ def _column_scales(data: Environments) -> Array:
 
 
 def find_frame(data: Environments, latents: int | None) -> Frame:
+    if latents is not None and (not isinstance(latents, Integral) or latents < 1):
+        raise InputError(f"`latents` must be a whole number of at least 1, or None, not {latents!r}.")
     scales = _column_scales(data)
     centre = data.observational.mean(axis=0, dtype=float)
     rows = thinned(data.observational, max(300, 4 * (latents or len(data.names))))
@@ -78,10 +80,16 @@ def find_frame(data: Environments, latents: int | None) -> Frame:
     rank = int(np.sum(spectrum > ROUNDING_MARGIN * rounding))
     if latents is not None and latents > rank:
         raise InputError(f"The data vary in {rank} dimensions only, so they cannot hold {latents} latents.")
+    if rank == 0:
+        raise InputError("The columns vary by no more than rounding. Subtract their offsets at the source.")
     size = latents or rank
+    # With half the digits spent on the directions that show, one more as faint again would not.
+    faint = size < len(spectrum) and spectrum[size - 1] ** 2 < ROUNDING_MARGIN * rounding * spectrum[0]
     reason = f"n = {size} was given." if latents else f"The data vary in exactly {size} dimensions."
     spread = np.divide(1, scales, out=np.zeros_like(scales), where=scales > 0)
     projection = scales[:, None] * directions[:size].T / spectrum[:size]
     rough = Frame(centre, projection, spectrum[:size, None] * directions[:size] * spread, spectrum, reason)
     root = np.linalg.cholesky(np.atleast_2d(np.cov(rough.whiten(data.observational).T)))
-    return Frame(centre, projection @ np.linalg.inv(root).T, root.T @ rough.basis, spectrum, reason)
+    return replace(
+        rough, projection=projection @ np.linalg.inv(root).T, basis=root.T @ rough.basis, faint=bool(faint)
+    )

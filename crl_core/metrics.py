@@ -37,13 +37,18 @@ class Comparison:
 
     @property
     def shd(self) -> int:
-        """Structural Hamming distance: node pairs whose edge is extra, missing or reversed."""
-        return int(self.reversed.sum() + self.extra.sum() + self.missing.sum())
+        return structural_distance(self.adjacency, self.expected)
 
     @property
     def mcc(self) -> float:
         """Mean correlation coefficient of the recovered and true latents."""
         return float(self.correlations.mean())
+
+
+def structural_distance(estimate: Mask, truth: Mask) -> int:
+    """Structural Hamming distance: node pairs whose edge is extra, missing or reversed."""
+    differs = estimate != truth
+    return int(np.triu(differs | differs.T, 1).sum())
 
 
 def correlation_table(truth: Array, estimate: Array) -> Array:

@@ -40,8 +40,15 @@ class Whitened:
             rows = np.asfortranarray(rows[:: -(-len(rows) // most)])
         return encoder.astype(np.float32) @ rows.T
 
-    def own_moments(self, targets: Indices) -> tuple[Indices, Array]:
-        """Each latent's sample count, and pooled covariance, in the environments that change it."""
+    def own_moments(self, targets: Indices, encoder: Array | None = None) -> tuple[Indices, Array]:
+        """Each latent's sample count, and pooled covariance, in the environments that change it.
+
+        Given an encoder, an environment weighs less the more the latent varies there.
+        """
         weights = (targets == np.arange(self.size)[:, None]) * self.counts[1:]
         counts = weights.sum(axis=1)
-        return counts, np.tensordot(weights / np.maximum(counts, 1)[:, None], self.covariances[1:], axes=1)
+        if encoder is not None:
+            rows = encoder[targets]
+            weights = weights / np.einsum("mi,mij,mj->m", rows, self.covariances[1:], rows).clip(1e-30)
+        shares = weights / weights.sum(axis=1, keepdims=True).clip(1e-300)
+        return counts, np.tensordot(shares, self.covariances[1:], axes=1)

@@ -106,7 +106,8 @@ class PlainQuadratic(Mechanism):
     matrix: Matrix | None = None
 
     def build(self, parents: int, rng: np.random.Generator) -> Function:
-        matrix = _given_or(self.matrix, _positive_definite(parents, rng) / 2)
+        # Smaller where large values can arrive from many parents, to put off the overflow.
+        matrix = _given_or(self.matrix, _positive_definite(parents, rng) / (2 * parents))
         return lambda z: (np.einsum("ij,ij->i", z @ matrix, z), z @ (matrix + matrix.T))
 
 
@@ -115,7 +116,11 @@ class Network(Mechanism):
     label: ClassVar[str] = "Two-layer network"
     formula: ClassVar[str] = r"f(z) = \nu^\top \left(\sigma(Wz + b) - \tfrac12\right)"
     width: int = Field(
-        default=0, ge=0, le=256, title="Hidden units", description="0 uses two per parent, plus two."
+        default=0,
+        ge=0,
+        le=256,
+        title="Hidden units (0 = automatic)",
+        description="Automatic is two per parent, plus two.",
     )
     inner: Matrix | None = None
     bias: Vector | None = None

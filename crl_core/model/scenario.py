@@ -1,5 +1,6 @@
 """The one frozen value from which everything in the app is derived."""
 
+import unicodedata
 from collections import Counter
 from typing import Annotated, Any, Literal, Self
 
@@ -18,14 +19,17 @@ from crl_core.model.transforms import LinearTransform, Transform
 
 MAX_NODES = 200
 MAX_NAME = 100
+CONTROLS = {"Cc", "Zl", "Zp", "Cs"}  # with line breaks, and the lone surrogates that UTF-8 cannot hold
 MAX_SAMPLES = 1_000_000
 MAX_CELLS = 200_000_000  # environments × samples × columns: 1.6 GB
 
 
 def _usable_name(name: str) -> str:
     name = name.strip()
-    if not name or len(name) > MAX_NAME or not name.isprintable():
-        raise InputError(f"A node's name needs 1 to {MAX_NAME} printable characters, not {name[:40]!r}.")
+    if not 1 <= len(name) <= MAX_NAME or any(unicodedata.category(each) in CONTROLS for each in name):
+        raise InputError(
+            f"A node's name needs 1 to {MAX_NAME} characters and no control characters, not {name[:40]!r}."
+        )
     return name
 
 

@@ -21,8 +21,9 @@ ASSUMES: dict[Claim, tuple[str, ...]] = {
         "the same data as a hard one on other latents.",
     ),
     "graph": (
-        "No direction of an intervention's effect is lost (Assumption 3). A linear model can give the same "
-        "data as a sparser one that meets it: a linear triangle can look like a chain.",
+        "No direction of an intervention's effect is lost (Assumption 3). A mechanism that sees its parents "
+        "only through one weighted sum can give the same data as a sparser model that meets it: a linear or "
+        "generalised linear triangle can look like a chain.",
         "No latent that looks like a root is a linear child whose intervention changes only its noise.",
     ),
     "ancestors": (
@@ -31,6 +32,11 @@ ASSUMES: dict[Claim, tuple[str, ...]] = {
     ),
     "nothing": (),
 }
+TESTED_ASSUMES = (
+    "Every edge is strong enough to show at these sample sizes. Who is whose ancestor is exact, but an edge "
+    "that a longer path also explains was decided by a statistical test."
+)
+SPARE_ASSUMES = "There are more environments than latents, and not because a latent is too faint to show."
 ALWAYS_ASSUMES = "No hidden variable drives two latents, and the transform is the same in every environment."
 
 
@@ -96,11 +102,18 @@ def judge(
     data: Whitened,
     environments: Sequence[str],
     names: Sequence[str],
+    faint: bool = False,
 ) -> Verdict:
     targets = structure.order.targets
     faults = _coverage_faults(structure, environments) or _second_targets(
         structure, data, environments, names
     )
+    spare = len(targets) > len(names)
+    if faint and spare:
+        faults.append(
+            f"{len(targets)} environments show only {len(names)} latents, and the transform is so "
+            "ill-conditioned that rounding may have erased others. Use more precise data."
+        )
     if not faults and not structure.unmixed and _all_rank_one(scores, targets):
         faults.append(
             "Every score difference has rank one. Independent latents give that, but so do linear "
@@ -123,4 +136,8 @@ def judge(
     elif structure.unmixed or len(names) == 1:
         identified = "latents"
     conditions = ASSUMES[identified] if len(names) > 1 else ()
+    if identified == "latents" and not structure.sparsest.complete:
+        conditions = (*conditions, TESTED_ASSUMES)
+    if spare and not faults:
+        conditions = (*conditions, SPARE_ASSUMES)
     return Verdict(identified, (*conditions, ALWAYS_ASSUMES), (*faults, *notes))

@@ -65,7 +65,7 @@ def recover(
         differences = supplied_differences(scores, data, frame)
         structure = find_structure(differences, samples, hard=intervention == "hard")
         names = _latent_names(structure.order.targets, data.names, frame.size)
-        verdict = judge(structure, differences, samples, data.names, names)
+        verdict = judge(structure, differences, samples, data.names, names, frame.faint)
         steps = trace(structure, differences, frame, samples)
     return Recovery(
         adjacency=structure.adjacency,

@@ -51,6 +51,10 @@ def find_structure(scores: ScoreDifferences, data: Whitened, hard: bool) -> Stru
     # Under a hard intervention Vᵢ holds the true row, so only the rest of Vᵢ can be mixed in.
     freedom = parent_directions(spans)
     thorough = unmix(sparsest.encoder, covariances, freedom)
+    if np.sum(order.targets >= 0) > order.targeted:
+        # Pooled evenly, a noisy environment's error would look like a dependence in a quiet one.
+        counts, covariances = data.own_moments(order.targets, thorough)
+        thorough = unmix(sparsest.encoder, covariances, freedom)
     not_hard = dependence_on_parents(thorough, data, order.targets, graph) < level
     if not_hard.any():
         return replace(soft, not_hard=not_hard)

@@ -10,6 +10,7 @@ PROBE_POINTS = 500
 OUTLIER_LENGTH = 20  # times the median: longer differences are shortened, so that none swamps the rest
 NO_CHANGE = 1e-9  # in whitened units, where a score is of order one
 EXACT_FLOOR = 1e-5  # noise this far below the signal is rounding
+ROUNDING_MARGIN = 100  # errors grow by up to this much as the order is built
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,18 @@ def moment_factors(values: Array) -> Array:
     return np.asarray(np.linalg.qr(values * (shrink / np.sqrt(values.shape[1])), mode="r"))
 
 
+def _root_rounding(spectra: Array) -> float:
+    """The second singular value of a root's difference, over its first; 0 if none has rank one.
+
+    Ill-conditioned data round far worse in one direction than in the rest, which the last value misses.
+    """
+    ratios = spectra[:, 1:2] / spectra[:, :1]
+    least = np.min(ratios, initial=1)
+    # Roots differ, so the worst counts, among those too small to be taken for a weak edge.
+    worst = np.max(ratios[ratios < EXACT_FLOOR / ROUNDING_MARGIN], initial=least)
+    return float(worst) if least < EXACT_FLOOR else 0.0
+
+
 def summarise(values: Array, source: str, reason: str) -> ScoreDifferences:
     """Find the noise floor from the spectra themselves.
 
@@ -51,7 +64,7 @@ def summarise(values: Array, source: str, reason: str) -> ScoreDifferences:
         floor = max(floor, np.min(spectra[changed, -1] / top[changed]))
     exact = bool(floor < EXACT_FLOOR)
     cuts = (
-        0.1 * np.sqrt(floor) * top
+        max(0.1 * np.sqrt(floor), ROUNDING_MARGIN * _root_rounding(spectra[changed])) * top
         if exact
         else 2 * np.min(spectra[:, 1] / np.sqrt(top + NO_CHANGE)) * np.sqrt(top)
     )

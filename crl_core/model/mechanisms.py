@@ -107,7 +107,7 @@ class PlainQuadratic(Mechanism):
 
     def build(self, parents: int, rng: np.random.Generator) -> Function:
         # Smaller where large values can arrive from many parents, to put off the overflow.
-        matrix = _given_or(self.matrix, _positive_definite(parents, rng) / (2 * parents))
+        matrix = _given_or(self.matrix, _positive_definite(parents, rng) / (2 * parents**2))
         return lambda z: (np.einsum("ij,ij->i", z @ matrix, z), z @ (matrix + matrix.T))
 
 

@@ -110,7 +110,7 @@ def test_a_refused_value_springs_back(open_app):
 
 
 def test_an_overflow_is_refused(open_app):
-    app = open_app("build", Scenario.from_graph(random_graph(16, 1, 0)))
+    app = open_app("build", Scenario.from_graph(chain(30)))
     app.selectbox(key="mechanism_kind").set_value("plain_quadratic").run()
     before = current(app)
     app.button(key="mechanism_to_all").click().run()

@@ -17,7 +17,7 @@ from crl_core.recovery.sparsest import (
 )
 from crl_core.recovery.unmixing import edge_p_values, leftover_correlation, unmix
 from crl_core.scores.differences import ScoreDifferences
-from crl_core.significance import ALARM_LEVEL, edge_level
+from crl_core.significance import ALARM_LEVEL, HARDNESS_LEVEL, edge_level
 from crl_core.whitened import Whitened
 
 EXACT_METHOD = "Read off the exact change matrix, whose entries are either zero to rounding or not."
@@ -55,7 +55,7 @@ def find_structure(scores: ScoreDifferences, data: Whitened, hard: bool) -> Stru
         # Pooled evenly, a noisy environment's error would look like a dependence in a quiet one.
         counts, covariances = data.own_moments(order.targets, thorough)
         thorough = unmix(sparsest.encoder, covariances, freedom)
-    not_hard = dependence_on_parents(thorough, data, order.targets, graph) < level
+    not_hard = dependence_on_parents(thorough, data, order.targets, graph) < HARDNESS_LEVEL / data.size
     if not_hard.any():
         return replace(soft, not_hard=not_hard)
     if sparsest.complete:

@@ -39,7 +39,8 @@ async function draw(plot) {
       paper_bgcolor: background,
       hoverlabel: { bgcolor: background, bordercolor: border, font },
       modebar: { bgcolor: background, color, activecolor: color },
-      xaxis: { showgrid: false },
+      xaxis: { showgrid: false, ticks: "" },
+      yaxis: { ticks: "" },
     },
   };
   const config = {

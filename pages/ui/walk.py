@@ -22,7 +22,7 @@ from pages.ui.stepper import step_places
 from pages.ui.text import plain
 
 MOST_LISTED = 60  # edges
-MOST_SIDE_BY_SIDE = 8  # nodes; larger graphs need half the page each
+MOST_SIDE_BY_SIDE = 6  # nodes; larger graphs need half the page each
 
 
 Draw = Callable[..., go.Figure]
@@ -68,7 +68,7 @@ def _graphs(step: int, walk: Walk, scenario: Scenario | None, final: bool) -> No
     else:
         graphs = st.columns(2 if walk.truth else 1)
         matrix, verdict = st.columns(2)
-    height = changes.HEIGHT - 40 if small else 440
+    height = changes.HEIGHT - 40 if small else min(440, 160 + 14 * len(walk.latents))
     only_ancestors = walk.ancestral and not (final and walk.recovery.steps.unmixing.applied)
     with matrix:
         show(_chart(walk, changes.reading_figure, final), f"reading_{step}", "The triangular change matrix")

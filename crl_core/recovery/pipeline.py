@@ -1,19 +1,22 @@
 """`recover`: environments → score differences → steps → a claim."""
 
 from collections.abc import Sequence
+from numbers import Integral
 from typing import Any, Literal
 
 import numpy as np
 
 from crl_core.arrays import Indices
 from crl_core.environments import checked_environments
-from crl_core.errors import InputError
+from crl_core.errors import InputError, listed
 from crl_core.frame import find_frame
+from crl_core.progress import Progress, silent
 from crl_core.recovery.claims import judge
 from crl_core.recovery.records import Steps
 from crl_core.recovery.result import Evidence, Recovery
 from crl_core.recovery.structure import Structure, find_structure
 from crl_core.recovery.trace import trace
+from crl_core.scores.sources import Problem, sources
 from crl_core.scores.supplied import ScoreFunction, supplied_differences
 from crl_core.significance import DOUBT_FACTOR, edge_level
 from crl_core.threads import single_threaded
@@ -49,21 +52,30 @@ def recover(
     intervention: Literal["hard", "soft"] = "soft",
     mixing: str = "linear",
     scores: str | ScoreFunction = "auto",
+    pairs: Sequence[tuple[int, int]] | None = None,
     latents: int | None = None,
+    seed: int = 0,
+    progress: Progress | None = None,
 ) -> Recovery:
     """Recover latent variables and their causal graph from observational and interventional samples."""
     if intervention not in ("hard", "soft"):
         raise InputError(f'`intervention` must be "hard" or "soft", not {intervention!r}.')
     if mixing != "linear":
         raise InputError(f'`mixing` must be "linear", not {mixing!r}.')
-    if not callable(scores):
-        raise InputError("`scores` must be a function that gives the score differences.")
+    if not callable(scores) and not (isinstance(scores, str) and scores in sources()):
+        raise InputError(f"`scores` must be a function or one of {listed(sources())}, not {scores!r:.60}.")
+    if not isinstance(seed, Integral) or seed < 0:
+        raise InputError(f"`seed` must be a whole number of at least 0, not {seed!r}.")
     data = checked_environments(observational, interventional)
     with single_threaded():
         frame = find_frame(data, latents)
         samples = Whitened.of(map(frame.whiten, data))
-        differences = supplied_differences(scores, data, frame)
-        structure = find_structure(differences, samples, hard=intervention == "hard")
+        problem = Problem(samples, intervention == "hard", seed, progress or silent)
+        if callable(scores):
+            differences = supplied_differences(scores, data, frame)
+        else:
+            differences = sources()[scores].estimate(problem)
+        structure = find_structure(differences, samples, problem.hard)
         names = _latent_names(structure.order.targets, data.names, frame.size)
         verdict = judge(structure, differences, samples, data.names, names, frame.faint)
         steps = trace(structure, differences, frame, samples)

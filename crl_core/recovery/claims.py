@@ -108,6 +108,7 @@ def judge(
     faults = _coverage_faults(structure, environments) or _second_targets(
         structure, data, environments, names
     )
+    faults += structure.faults
     spare = len(targets) > len(names)
     if faint and spare:
         faults.append(

@@ -36,6 +36,7 @@ class Structure:
     method: str
     unmixed: bool
     not_hard: Mask  # latents that still depend on their parents in their own environment
+    faults: tuple[str, ...] = ()  # sentences: why the estimates support no claim
 
 
 def find_structure(scores: ScoreDifferences, data: Whitened, hard: bool) -> Structure:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from crl_core.arrays import Array
+from crl_core.fitting.result import Fit
 
 PROBE_POINTS = 500
 OUTLIER_LENGTH = 20  # times the median: longer differences are shortened, so that none swamps the rest
@@ -23,6 +24,7 @@ class ScoreDifferences:
     spectra: Array  # (M, n)
     cuts: Array  # (M,): magnitudes at or below it are noise
     exact: bool  # the only noise is rounding
+    fit: Fit | None = None  # the model that they come from, whose tests then decide the structure
 
 
 def probe_count(latents: int) -> int:

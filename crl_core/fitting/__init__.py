@@ -1,0 +1,1 @@
+"""One causal model fitted to all environments, each of which replaces a single mechanism."""

@@ -26,6 +26,9 @@ class Frame:
     basis: Array  # (n, d): x ≈ centre + y · basis
     spectrum: Array  # spread of the standardised data along each principal direction
     reason: str  # how n was chosen
+    noise: Array  # (n, n): covariance of the measurement noise left in y; zeros when none or unknown
+    unexplained: int = 0  # directions of real variation left out because no environment changes them
+    warnings: tuple[str, ...] = ()  # assumptions that the data visibly break
     faint: bool = False  # so ill-conditioned that rounding may have swallowed a further dimension
 
     @property
@@ -88,7 +91,8 @@ def find_frame(data: Environments, latents: int | None) -> Frame:
     reason = f"n = {size} was given." if latents else f"The data vary in exactly {size} dimensions."
     spread = np.divide(1, scales, out=np.zeros_like(scales), where=scales > 0)
     projection = scales[:, None] * directions[:size].T / spectrum[:size]
-    rough = Frame(centre, projection, spectrum[:size, None] * directions[:size] * spread, spectrum, reason)
+    basis = spectrum[:size, None] * directions[:size] * spread
+    rough = Frame(centre, projection, basis, spectrum, reason, np.zeros((size, size)))
     root = np.linalg.cholesky(np.atleast_2d(np.cov(rough.whiten(data.observational).T)))
     return replace(
         rough, projection=projection @ np.linalg.inv(root).T, basis=root.T @ rough.basis, faint=bool(faint)

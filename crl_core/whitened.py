@@ -17,9 +17,10 @@ class Whitened:
     counts: Indices
     means: Array
     covariances: Array
+    noise: Array  # the part of every covariance that is measurement noise
 
     @classmethod
-    def of(cls, tables: Iterable[Array]) -> Self:
+    def of(cls, tables: Iterable[Array], noise: Array | None = None) -> Self:
         samples, means, covariances = [], [], []
         for rows in tables:
             mean = np.ones(len(rows)) @ rows / len(rows)
@@ -27,7 +28,8 @@ class Whitened:
             covariances.append(rows.T @ rows / len(rows) - np.outer(mean, mean))
             samples.append(rows.astype(np.float32, order="F"))
         counts = np.array([len(rows) for rows in samples])
-        return cls(tuple(samples), counts, np.array(means), np.array(covariances))
+        noise = np.zeros_like(covariances[0]) if noise is None else noise
+        return cls(tuple(samples), counts, np.array(means), np.array(covariances), noise)
 
     @property
     def size(self) -> int:

@@ -1,5 +1,6 @@
 """The samples that recovery starts from, checked once at the door."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -27,6 +28,11 @@ class Environments:
     def __iter__(self) -> Iterator[Array]:
         return iter((self.observational, *self.interventional))
 
+    @property
+    def places(self) -> tuple[str, ...]:
+        """How a message refers to each table, in the order of iteration."""
+        return ("the observational environment", *(f"environment {name!r}" for name in self.names))
+
 
 def _column_names(table: Any) -> tuple[str, ...] | None:
     return tuple(map(str, table.columns)) if hasattr(table, "columns") else None
@@ -36,7 +42,7 @@ def _not_numbers(table: Any, where: str) -> InputError:
     for column in getattr(table, "columns", ()):
         try:
             np.asarray(table[column], dtype=float)
-        except (TypeError, ValueError):
+        except (TypeError, ValueError, OverflowError):
             return InputError(f"Column {column} of {where} is not numeric. Convert it or leave it out.")
     return InputError(f"Expected a rectangular table of real numbers for {where}, with samples as rows.")
 
@@ -44,7 +50,7 @@ def _not_numbers(table: Any, where: str) -> InputError:
 def as_samples(table: Any, where: str, columns: Sequence[str] | None, by_name: bool) -> Array:
     """A finite (N, d) array with the given columns, matched by name where both sides have names."""
     names = _column_names(table)
-    if names is not None and (repeated := {name for name in names if names.count(name) > 1}):
+    if names is not None and (repeated := [name for name, count in Counter(names).items() if count > 1]):
         raise InputError(f"Column {listed(sorted(repeated))} appears twice in {where}. Rename one.")
     try:
         if np.iscomplexobj(table):
@@ -52,7 +58,7 @@ def as_samples(table: Any, where: str, columns: Sequence[str] | None, by_name: b
         samples = np.ma.filled(np.asanyarray(table), np.nan) if np.ma.isMA(table) else np.asarray(table)
         if samples.dtype != np.float32:  # single precision stays: it tells how exact the data are
             samples = samples.astype(float, copy=False)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         raise _not_numbers(table, where) from None
     if samples.ndim != 2 or samples.shape[1] == 0:
         raise InputError(f"Expected samples × columns for {where}, but its shape is {samples.shape}.")
@@ -62,7 +68,8 @@ def as_samples(table: Any, where: str, columns: Sequence[str] | None, by_name: b
                 f"Column {listed(sorted(unmatched))} is in only one of {where} and the observational "
                 "environment. Give every environment the same columns."
             )
-        samples, names = samples[:, [names.index(column) for column in columns]], tuple(columns)
+        position = {name: index for index, name in enumerate(names)}
+        samples, names = samples[:, [position[column] for column in columns]], tuple(columns)
     if columns is not None and samples.shape[1] != len(columns):
         raise InputError(
             f"There are {samples.shape[1]} columns in {where} but {len(columns)} in the observational "
@@ -105,6 +112,15 @@ def checked_environments(observational: Any, interventional: Any) -> Environment
         if len(samples) < MIN_SAMPLES:
             raise InputError(
                 f"Too few samples in {place}: {len(samples)}. At least {MIN_SAMPLES} are needed."
+            )
+        if (
+            samples is not reference
+            and (samples[1] == samples[0]).all()
+            and not np.ptp(samples, axis=0).any()
+        ):
+            raise InputError(
+                f"Every row of {place} is the same: each column is constant. Give its individual samples, "
+                "or leave it out."
             )
     return Environments(reference, tuple(others), tuple(names), columns, given is not None)
 

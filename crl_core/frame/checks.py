@@ -1,0 +1,98 @@
+"""Whether every environment fills the frame's subspace, and stays inside it."""
+
+import numpy as np
+
+from crl_core.arrays import Array
+from crl_core.environments import Environments, thinned
+from crl_core.errors import InputError, listed
+from crl_core.frame.columns import Columns
+from crl_core.frame.record import Frame
+
+FLAT = 1e-10  # a variance, where the observational one is 1
+OUTSIDE_RATIO = 10
+NEGLIGIBLE = 1e-6  # a variance outside the subspace, where each column's is 1
+MOSTLY_NOISE = 0.7  # share of a direction's variance
+
+
+def check_counts(data: Environments, size: int) -> None:
+    for place, samples in zip(data.places, data, strict=True):
+        if len(samples) < size + 2:
+            raise InputError(
+                f"Too few samples in {place}: {len(samples)}. A covariance of {size} latents needs at least "
+                f"{size + 2}. Add samples, or give a smaller `latents`."
+            )
+
+
+def _glance(samples: Array, frame: Frame) -> Array:
+    return thinned(samples, max(100, 3 * frame.size))
+
+
+def _flat_direction(rows: Array) -> Array | None:
+    centred = rows - rows.mean(axis=0)
+    covariance = centred.T @ centred / len(rows)
+    variances = np.linalg.eigvalsh(covariance)
+    return np.linalg.eigh(covariance)[1][:, 0] if variances[0] < FLAT + 1e-15 * variances[-1] else None
+
+
+def check_spread(data: Environments, frame: Frame, columns: Columns) -> None:
+    """An environment that is flat in some direction has no density, so no score."""
+    for place, samples in zip(data.places, data, strict=True):
+        if _flat_direction(frame.whiten(_glance(samples, frame))) is None:
+            continue
+        if (direction := _flat_direction(frame.whiten(samples))) is None:
+            continue
+        names, stuck = np.array(data.columns), (np.ptp(samples, axis=0) == 0) & (columns.scales > 0)
+        weights = np.abs(frame.projection @ direction) * columns.spread
+        heaviest = np.argsort(-weights)[: np.sum(weights > 0.3 * weights.max())]
+        what = f"Column {listed(names[stuck])}"
+        if not stuck.any():
+            what = f"A combination of the columns, mostly {listed(names[heaviest], 4)},"
+        raise InputError(
+            f"{what} is constant in {place}, which therefore has no score. An intervention must leave its "
+            "target some randomness, and rows must not just repeat. Leave this environment out."
+        )
+
+
+def _outside(data: Environments, frame: Frame, columns: Columns) -> tuple[Array, Array]:
+    """Each interventional environment's ratio, and each column's mean square outside the subspace there."""
+    basis, squares, floors = frame.basis * columns.scales, [], []
+    for samples in data:
+        rows = _glance(samples, frame)
+        inside = frame.whiten(rows)
+        squares.append(np.mean((columns.standardised(rows) - inside @ basis) ** 2, axis=0))
+        floors.append(columns.rounding(rows, np.linalg.norm(basis)) ** 2 * max(1, np.mean(inside**2)))
+    totals = np.sum(squares, axis=1)
+    floor = np.maximum(floors[1:], floors[0])
+    return (totals[1:] + floor) / (totals[0] + floor), np.array(squares[1:])
+
+
+def outside_subspace(data: Environments, frame: Frame) -> Array:
+    """Each interventional environment's mean square outside the subspace, over the observational one's.
+
+    About 1 if they share the subspace, and above `OUTSIDE_RATIO` if they clearly do not. Columns are
+    standardised, rounding error counts as no difference, and 100 rows of each are read (3n if more).
+    """
+    return _outside(data, frame, Columns.of(data))[0]
+
+
+def subspace_warnings(data: Environments, frame: Frame, columns: Columns) -> tuple[str, ...]:
+    ratios, squares = _outside(data, frame, columns)
+    leaving = (ratios > OUTSIDE_RATIO) & (squares.max(axis=1) > NEGLIGIBLE)
+    if leaving.any():
+        return (
+            f"Environment {listed(sorted(repr(data.names[m]) for m in np.flatnonzero(leaving)))} leaves the "
+            "subspace of the observational data, most in column "
+            f"{data.columns[squares[leaving].sum(axis=0).argmax()]}. The transform may differ there, or a "
+            "further latent may vary.",
+        )
+    # Fitted to all environments, the subspace of noisy data takes in a direction that only one of them has.
+    shares, axes = np.linalg.eigh(frame.noise)
+    if shares[-1] > MOSTLY_NOISE:
+        along = np.array([np.mean((frame.whiten(_glance(x, frame)) @ axes[:, -1]) ** 2) for x in data])[1:]
+        if (leaving := along > OUTSIDE_RATIO).any():
+            return (
+                f"Environment {listed(sorted(repr(data.names[m]) for m in np.flatnonzero(leaving)))} varies "
+                "in a direction where the observational data show little but noise. The transform may "
+                "differ there, or a further latent may vary.",
+            )
+    return ()

@@ -1,0 +1,137 @@
+"""Choose n and the subspace: by exact rank, by a gap above the noise, or by what the environments change."""
+
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Self
+
+import numpy as np
+from scipy.linalg import qr
+
+from crl_core.arrays import Array, Indices
+from crl_core.environments import Environments, thinned
+from crl_core.errors import InputError
+from crl_core.frame.checks import check_counts, check_spread, subspace_warnings
+from crl_core.frame.columns import Columns, distinct_columns
+from crl_core.frame.differences import Moments
+from crl_core.frame.noisy import Survey
+from crl_core.frame.record import Frame
+
+
+@dataclass(frozen=True, eq=False)
+class Probe:
+    """The principal directions of a few observational rows, which settle the rank of noiseless data."""
+
+    columns: Columns
+    spectrum: Array
+    directions: Array
+    rounding: float
+    rank: int
+    distinct: Indices
+    saturated: bool  # the rows ran out before the dimensions did
+
+    @classmethod
+    def of(cls, data: Environments, columns: Columns, expected: int) -> Self:
+        rows = columns.standardised(thinned(data.observational, max(300, 4 * expected)))
+        _, spectrum, directions = np.linalg.svd(rows / np.sqrt(len(rows)), full_matrices=False)
+        rounding = columns.rounding(data.observational, spectrum[0])
+        rank = int(np.sum(spectrum > rounding))
+        if rank == 0:
+            raise InputError(
+                "The columns vary by no more than rounding. Subtract their offsets at the source."
+            )
+        distinct = distinct_columns(rows, rounding)
+        saturated = len(rows) - 1 <= rank < len(distinct)
+        return cls(columns, spectrum, directions, rounding, rank, distinct, saturated)
+
+    @property
+    def deficient(self) -> bool:
+        """Some column is an exact combination of several others, as it is not under independent noise."""
+        return self.rank < len(self.distinct) and not self.saturated
+
+    def independent_columns(self) -> Indices:
+        if not self.deficient:
+            return self.distinct
+        return np.sort(qr(self.directions[: self.rank], mode="r", pivoting=True)[1][: self.rank])
+
+    def frame(self) -> Frame:
+        """Every dimension that the rows occupy."""
+        size, columns = self.rank, self.columns
+        spectrum, directions = self.spectrum[:size], self.directions[:size]
+        # With half the digits spent on the directions that show, one more as faint again would not.
+        faint = size < len(self.spectrum) and spectrum[-1] ** 2 < self.rounding * spectrum[0]
+        return Frame(
+            columns.centre,
+            columns.scales[:, None] * directions.T / spectrum,
+            spectrum[:, None] * directions * columns.spread,
+            self.spectrum,
+            f"The data vary in exactly {size} dimensions.",
+            np.zeros((size, size)),
+            faint=bool(faint),
+        )
+
+
+def _plainly_noiseless(data: Environments, probe: Probe) -> bool:
+    """Spares the usual cases a search for noise."""
+    if probe.saturated:
+        return False
+    if probe.deficient:  # a few derived columns, such as totals, can hide among noisy ones
+        return probe.rank <= max(len(data.names), len(probe.distinct) // 2)
+    if probe.rank > len(data.names):
+        return False
+    if probe.rank <= 2 or min(map(len, data)) < probe.rank + 2:
+        return probe.rank <= 2
+    # Noise would fill the faintest directions, and be the same in every environment.
+    frame = probe.frame()
+    faintest = Moments.of([frame.whiten(thinned(samples, 300))[:, -2:] for samples in data])
+    return bool(faintest.excess()[0] > 0)
+
+
+def _subspace(data: Environments, probe: Probe, latents: int | None) -> Frame:
+    if latents is None:
+        if _plainly_noiseless(data, probe):
+            return probe.frame()
+    elif latents == probe.rank and not probe.saturated:
+        return probe.frame()
+    survey = Survey.of(data, probe.columns, probe.independent_columns(), latents)
+    size, environments = survey.factors.size, len(data.names)
+    if latents is not None:
+        # The caller vouches for n, so a factor at the level of the noise is no reason to look elsewhere.
+        trusted = survey.separated or (survey.factors.testable and survey.factors.spectrum[size - 1] < 2)
+        return survey.above_gap() if size == latents and trusted else survey.changed(latents)
+    if probe.deficient or (probe.rank <= environments and not probe.saturated):
+        noisy = survey.separated and size <= min(environments, probe.rank - 2)
+        return survey.above_gap() if noisy else probe.frame()
+    return survey.above_gap() if survey.separated else survey.changed(None)
+
+
+def _whitened(frame: Frame, observational: Array) -> Frame:
+    root = np.linalg.cholesky(np.atleast_2d(np.cov(frame.whiten(observational).T)))
+    inverse = np.linalg.inv(root)
+    return replace(
+        frame,
+        projection=frame.projection @ inverse.T,
+        basis=root.T @ frame.basis,
+        noise=inverse @ frame.noise @ inverse.T,
+    )
+
+
+def find_frame(data: Environments, latents: int | None) -> Frame:
+    if latents is not None and (not isinstance(latents, Integral) or latents < 1):
+        raise InputError(f"`latents` must be a whole number of at least 1, or None, not {latents!r}.")
+    columns = Columns.of(data)
+    probe = Probe.of(data, columns, latents or len(data.names))
+    if latents is not None:
+        limit = len(probe.distinct) if probe.saturated else probe.rank
+        if latents > limit:
+            raise InputError(
+                f"The data vary in {limit} dimensions only, so they cannot hold {latents} latents."
+            )
+        check_counts(data, latents)
+    frame = _subspace(data, probe, latents)
+    check_counts(data, frame.size)
+    check_spread(data, frame, columns)
+    frame = _whitened(frame, data.observational)
+    reason = f"n = {latents} was given. {frame.reason}" if latents else frame.reason
+    # Directions that were left out on purpose have their own warning.
+    warnings = frame.warnings or subspace_warnings(data, frame, columns)
+    return replace(frame, reason=reason, warnings=warnings)

@@ -35,6 +35,11 @@ class Whitened:
     def size(self) -> int:
         return self.means.shape[1]
 
+    def taken(self, environments: Indices) -> Self:
+        samples = tuple(self.samples[each] for each in environments)
+        moments = self.counts[environments], self.means[environments], self.covariances[environments]
+        return type(self)(samples, *moments, self.noise)
+
     def encoded(self, environment: int, encoder: Array, most: int | None = None) -> Array:
         """Latents × samples of one environment, from about `most` evenly spaced samples at most."""
         rows = self.samples[environment]

@@ -8,6 +8,8 @@ import numpy as np
 
 from crl_core.arrays import Indices, Mask
 from crl_core.errors import listed
+from crl_core.fitting.result import Fit
+from crl_core.frame import Frame
 from crl_core.recovery.diagnostics import side_effects
 from crl_core.recovery.result import Claim
 from crl_core.recovery.structure import Structure
@@ -35,6 +37,10 @@ ASSUMES: dict[Claim, tuple[str, ...]] = {
 TESTED_ASSUMES = (
     "Every edge is strong enough to show at these sample sizes. Who is whose ancestor is exact, but an edge "
     "that a longer path also explains was decided by a statistical test."
+)
+ESTIMATED_ASSUMES = (
+    "Every edge is strong enough for its presence and its direction to show at these sample sizes: the "
+    "scores were estimated, and each edge was decided by a statistical test."
 )
 SPARE_ASSUMES = "There are more environments than latents, and not because a latent is too faint to show."
 ALWAYS_ASSUMES = "No hidden variable drives two latents, and the transform is the same in every environment."
@@ -91,7 +97,21 @@ def _second_targets(
     ]
 
 
+def _misfit(fit: Fit, source: str, environments: Sequence[str], names: Sequence[str]) -> str:
+    causes = "an environment has several targets, a cause is hidden or the transform is not linear"
+    if source == "gaussian":
+        causes = f"a mechanism is not linear (try fitted scores), {causes}"
+    return (
+        f"The best model found does not explain the data. What it leaves of latent "
+        f"{_named(names, fit.misfit.any(axis=0))} should be independent noise, and is not in "
+        f"{_named(['the observational environment', *environments], fit.misfit.any(axis=1))}. "
+        f"This happens when {causes}."
+    )
+
+
 def _all_rank_one(scores: ScoreDifferences, targets: Indices) -> bool:
+    if scores.fit:
+        return len(scores.fit.adjacency) > 1 and not scores.fit.adjacency.any()
     ranks = np.sum(scores.spectra > scores.cuts[:, None], axis=1)
     return scores.spectra.shape[1] > 1 and bool(np.all(ranks[targets >= 0] == 1))
 
@@ -102,15 +122,17 @@ def judge(
     data: Whitened,
     environments: Sequence[str],
     names: Sequence[str],
-    faint: bool = False,
+    frame: Frame,
 ) -> Verdict:
     targets = structure.order.targets
-    faults = _coverage_faults(structure, environments) or _second_targets(
-        structure, data, environments, names
-    )
+    faults = [*frame.warnings, *_coverage_faults(structure, environments)]
+    if not faults and not structure.faults:
+        faults += _second_targets(structure, data, environments, names)
     faults += structure.faults
+    if scores.fit and scores.fit.misfit.any():
+        faults.append(_misfit(scores.fit, scores.source, environments, names))
     spare = len(targets) > len(names)
-    if faint and spare:
+    if frame.faint and spare:
         faults.append(
             f"{len(targets)} environments show only {len(names)} latents, and the transform is so "
             "ill-conditioned that rounding may have erased others. Use more precise data."
@@ -137,7 +159,9 @@ def judge(
     elif structure.unmixed or len(names) == 1:
         identified = "latents"
     conditions = ASSUMES[identified] if len(names) > 1 else ()
-    if identified == "latents" and not structure.sparsest.complete:
+    if not scores.exact and conditions:
+        conditions = (*conditions, ESTIMATED_ASSUMES)
+    elif identified == "latents" and not structure.sparsest.complete:
         conditions = (*conditions, TESTED_ASSUMES)
     if spare and not faults:
         conditions = (*conditions, SPARE_ASSUMES)

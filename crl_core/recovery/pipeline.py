@@ -9,13 +9,17 @@ import numpy as np
 from crl_core.arrays import Indices
 from crl_core.environments import checked_environments
 from crl_core.errors import InputError, listed
+from crl_core.fitting.result import Fit
 from crl_core.frame import find_frame
 from crl_core.progress import Progress, silent
 from crl_core.recovery.claims import judge
+from crl_core.recovery.fitted import fitted_structure
+from crl_core.recovery.noisy import noisy_structure
 from crl_core.recovery.records import Steps
 from crl_core.recovery.result import Evidence, Recovery
 from crl_core.recovery.structure import Structure, find_structure
 from crl_core.recovery.trace import trace
+from crl_core.scores.differences import ScoreDifferences
 from crl_core.scores.sources import Problem, sources
 from crl_core.scores.supplied import ScoreFunction, supplied_differences
 from crl_core.significance import DOUBT_FACTOR, edge_level
@@ -34,7 +38,13 @@ def _latent_names(targets: Indices, environments: Sequence[str], size: int) -> t
     return tuple(names)
 
 
-def _evidence(structure: Structure, steps: Steps) -> Evidence:
+def _structure(differences: ScoreDifferences, problem: Problem) -> Structure:
+    if differences.fit:
+        return fitted_structure(differences, differences.fit)
+    return (find_structure if differences.exact else noisy_structure)(differences, problem.data, problem.hard)
+
+
+def _evidence(structure: Structure, steps: Steps, fit: Fit | None) -> Evidence:
     changes, size = steps.unmixing.changes, len(structure.adjacency)
     owners = structure.order.targets[changes.columns]
     magnitude = changes.magnitude @ (owners[:, None] == np.arange(size))
@@ -43,7 +53,9 @@ def _evidence(structure: Structure, steps: Steps) -> Evidence:
     doubtful = (structure.p_values > level / DOUBT_FACTOR) & (
         structure.p_values < min(0.005, level * DOUBT_FACTOR)
     )
-    return Evidence(structure.method, strength, structure.p_values, doubtful)
+    return Evidence(
+        structure.method, strength, structure.p_values, doubtful | (fit.undirected if fit else False)
+    )
 
 
 def recover(
@@ -69,15 +81,15 @@ def recover(
     data = checked_environments(observational, interventional)
     with single_threaded():
         frame = find_frame(data, latents)
-        samples = Whitened.of(map(frame.whiten, data))
+        samples = Whitened.of(map(frame.whiten, data), frame.noise)
         problem = Problem(samples, intervention == "hard", seed, progress or silent)
         if callable(scores):
             differences = supplied_differences(scores, data, frame)
         else:
             differences = sources()[scores].estimate(problem)
-        structure = find_structure(differences, samples, problem.hard)
+        structure = _structure(differences, problem)
         names = _latent_names(structure.order.targets, data.names, frame.size)
-        verdict = judge(structure, differences, samples, data.names, names, frame.faint)
+        verdict = judge(structure, differences, samples, data.names, names, frame)
         steps = trace(structure, differences, frame, samples)
     return Recovery(
         adjacency=structure.adjacency,
@@ -85,7 +97,7 @@ def recover(
         identified=verdict.identified,
         assumes=verdict.assumes,
         warnings=verdict.warnings,
-        evidence=_evidence(structure, steps),
+        evidence=_evidence(structure, steps, differences.fit),
         steps=steps,
         names=names,
         environments=data.names,

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from crl_core.arrays import Array
+from crl_core.arrays import Array, Mask
 from crl_core.frame import Frame
 from crl_core.graphs import families, surrounding
 from crl_core.recovery.changes import change_matrix, latent_changes, permuted
@@ -39,6 +39,10 @@ def trace(structure: Structure, scores: ScoreDifferences, frame: Frame, data: Wh
     def changes(encoder: Array) -> ChangeMatrix:
         return latent_changes(scores.factors, scores.cuts, encoder)
 
+    def decided(encoder: Array, adjacency: Mask) -> ChangeMatrix:
+        """Where tests decide the graph, they decide the pattern too."""
+        return replace(changes(encoder), pattern=families(adjacency)[:, targets] & (targets >= 0))
+
     def triangular(matrix: ChangeMatrix) -> ChangeMatrix:
         return permuted(
             matrix, np.arange(size), np.argsort(np.where(targets < 0, size, targets), kind="stable")
@@ -48,13 +52,12 @@ def trace(structure: Structure, scores: ScoreDifferences, frame: Frame, data: Wh
     column_steps = frame.projection * np.linalg.norm(frame.basis, axis=0)[:, None]
     raw = change_matrix(scores.factors, scores.cuts, column_steps.T)
     ranks = np.sum(scores.spectra > scores.cuts[:, None], axis=1)
-    sparsest = changes(mixed)
+    graph = structure.sparsest.adjacency
+    sparsest = changes(mixed) if scores.exact else decided(mixed, graph)
     # Step 2 knows nothing of the order, so its rows are shown by how much they change.
     unordered = permuted(sparsest, np.argsort(sparsest.magnitude.sum(axis=1)), np.arange(len(targets)))
-    decided = replace(changes(final), pattern=families(structure.adjacency)[:, targets] & (targets >= 0))
     covariances = data.own_moments(targets)[1]
     weights = final @ np.linalg.inv(mixed)
-    graph = structure.sparsest.adjacency
     return Steps(
         ScoreStep(
             scores.source,
@@ -74,7 +77,7 @@ def trace(structure: Structure, scores: ScoreDifferences, frame: Frame, data: Wh
             np.eye(size) - weights / weights.diagonal()[:, None],
             own_correlations(mixed, covariances),
             own_correlations(final, covariances),
-            triangular(decided if structure.unmixed else sparsest),
+            triangular(decided(final, structure.adjacency) if structure.unmixed else sparsest),
         ),
         LatentStep(final),
     )

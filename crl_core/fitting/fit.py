@@ -1,0 +1,46 @@
+"""Fit one model to all environments, and report it in a causal order."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from crl_core.errors import InputError
+from crl_core.fitting.model import Model
+from crl_core.fitting.result import Fit
+from crl_core.fitting.search import search
+from crl_core.fitting.task import Task
+from crl_core.graphs import closure
+from crl_core.progress import Progress
+from crl_core.whitened import Whitened
+
+MAX_LATENTS = 40  # the joint step's matrix has about n⁴ entries
+
+
+def fit_model(data: Whitened, hard: bool, linear: bool, seed: int, progress: Progress) -> tuple[Model, Fit]:
+    if data.size > MAX_LATENTS:
+        raise InputError(
+            f"A model can be fitted to at most {MAX_LATENTS} latents, and the data hold {data.size}. "
+            "Supply exact scores, or use sliced score matching."
+        )
+    # The search is greedy, so it gets the environments in an order that depends on their content alone.
+    sizes = np.trace(data.covariances, axis1=1, axis2=2) + np.sum(data.means**2, axis=1)
+    listing = np.append(0, 1 + np.argsort(sizes[1:], kind="stable"))
+    found = search(Task.of(data.taken(listing), hard, linear, seed, progress))
+    nodes = [
+        replace(n, environments=tuple(listing[list(n.environments)].tolist()))
+        for n in found.selected.model.nodes
+    ]
+    model = replace(found.selected.model, nodes=tuple(nodes))
+    untargeted = [not node.environments for node in nodes]
+    order = np.lexsort((closure(model.adjacency).sum(axis=0), untargeted))
+    grid, targets = np.ix_(order, order), model.targets(len(listing) - 1)
+    return model, Fit(
+        model.encoder[order],
+        np.where(targets < 0, -1, np.argsort(order)[targets]),
+        np.triu(model.adjacency[grid], 1),
+        found.selected.p_values[grid],
+        found.hard,
+        found.not_hard[order],
+        found.misfit[np.ix_(np.argsort(listing), order)],
+        found.undirected[grid],
+    )

@@ -1,0 +1,187 @@
+"""A first causal order from invariances, before any mechanism is fitted.
+
+With the first k latents known, the next is a direction whose law given them is the same in all remaining
+environments but its own, and which accounts for all that changes there. The first half holds for means and
+covariances whatever the mechanisms are. The second is judged in closed form if the data are Gaussian,
+and by a classifier if not.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import eigh
+from scipy.optimize import minimize
+
+from crl_core.arrays import Array, Indices
+from crl_core.fitting.ratios import RatioTest
+from crl_core.fitting.task import Task
+from crl_core.whitened import Whitened
+
+MAX_COUNT = 20_000  # with more, errors in the earlier directions would outweigh sampling error
+CHANGE_WEIGHT = 0.1  # the pull towards the most changed direction, which only Gaussian data make exact
+
+
+@dataclass(frozen=True, eq=False)
+class Flag:
+    basis: Array  # orthonormal: its first k rows span the first k latents
+    targets: Indices  # for each interventional environment, its place in the order or -1
+
+
+@dataclass(frozen=True, eq=False)
+class Deviance:
+    """A χ² of the form Σ weight · log(wᵀ·matrix·w), as a function of a direction w."""
+
+    matrices: Array
+    weights: Array
+
+    def __call__(self, direction: Array) -> tuple[float, Array]:
+        images = self.matrices @ direction
+        variances = images @ direction
+        return float(self.weights @ np.log(variances)), 2 * (self.weights / variances) @ images
+
+    def curvature(self, direction: Array) -> Array:
+        images = self.matrices @ direction
+        variances = images @ direction
+        bowl = 2 * np.tensordot(self.weights / variances, self.matrices, 1)
+        return bowl - 4 * (images.T * (self.weights / variances**2)) @ images
+
+    def plus(self, other: "Deviance", factor: float) -> "Deviance":
+        return Deviance(
+            np.concatenate([self.matrices, other.matrices]),
+            np.concatenate([self.weights, factor * other.weights]),
+        )
+
+    def lowest(self, start: Array) -> Array:
+        scaled = Deviance(self.matrices, self.weights / np.abs(self.weights).max())
+        return minimize(
+            scaled, start / np.linalg.norm(start), jac=True, method="L-BFGS-B", options={"maxiter": 40}
+        ).x
+
+
+class Stage:
+    """Each environment's moments of the remaining directions, given the known ones."""
+
+    def __init__(self, data: Whitened, basis: Array, known: int) -> None:
+        means = np.column_stack([np.ones(len(data.means)), data.means @ basis.T])
+        self.moments = means[:, :, None] * means[:, None]
+        self.moments[:, 1:, 1:] += basis @ data.covariances @ basis.T + 1e-9 * np.eye(len(basis))
+        self.counts, self.given = data.counts * min(1, MAX_COUNT / np.median(data.counts)), 1 + known
+        self.own = self._conditional(self.moments)
+
+    def _conditional(self, moments: Array) -> Array:
+        head, tail = slice(self.given), slice(self.given, None)
+        return moments[..., tail, tail] - moments[..., tail, head] @ np.linalg.solve(
+            moments[..., head, head], moments[..., head, tail]
+        )
+
+    def pooled(self, environments: Sequence[int]) -> Array:
+        counts = self.counts[list(environments)]
+        return self._conditional(np.tensordot(counts / counts.sum(), self.moments[list(environments)], 1))
+
+    def disagreement(self, environments: Sequence[int]) -> Deviance:
+        """Against a direction having one conditional law in all these environments."""
+        counts = self.counts[list(environments)]
+        return Deviance(
+            np.concatenate([self.own[list(environments)], [self.pooled(environments)]]),
+            np.append(-counts, counts.sum()),
+        )
+
+    def starts(self, environment: int) -> Array:
+        """The directions whose residual grows most and shrinks most in this environment."""
+        return eigh(self.pooled([0, environment]), self.own[0])[1].T[[0, -1]]
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    group: list[int]  # the environments that would change this latent
+    direction: Array
+    others: Deviance  # against all other environments leaving it alone
+    cost: float
+
+
+def _gaussian_leftover(stage: Stage, environment: int, direction: Array) -> float:
+    change = stage.disagreement([0, environment])
+    return float(change.weights @ np.linalg.slogdet(change.matrices)[1]) - change(direction)[0]
+
+
+def _propose(stage: Stage, group: list[int], waiting: Sequence[int], gaussian: bool) -> Candidate:
+    others = stage.disagreement([0, *(each for each in waiting if each not in group)])
+    change = stage.disagreement([0, *group])
+    start = min(
+        stage.starts(group[0]), key=lambda direction: 0.3 * others(direction)[0] - change(direction)[0]
+    )
+    direction = others.plus(change, -1 if gaussian else -CHANGE_WEIGHT).lowest(start)
+    leftover = sum(_gaussian_leftover(stage, each, direction) for each in group) if gaussian else 0
+    return Candidate(group, direction, others, others(direction)[0] + leftover)
+
+
+def _with_twins(
+    stage: Stage, environment: int, waiting: Sequence[int], ratios: RatioTest | None
+) -> list[int]:
+    """The environments whose change is mostly accounted for by this one's most changed direction."""
+    change = stage.disagreement([0, environment])
+    direction = max(stage.starts(environment), key=lambda each: change(each)[0])
+    group = [environment]
+    for other in waiting:
+        moved, leftover = (
+            stage.disagreement([0, other])(direction)[0],
+            _gaussian_leftover(stage, other, direction),
+        )
+        if (
+            other != environment
+            and moved > 30 + 3 * stage.given
+            and moved > leftover * (1 if ratios is None else 0.5)
+        ):
+            group.append(other)
+    return group
+
+
+def _next_latent(stage: Stage, waiting: list[int], ratios: RatioTest | None, spare: bool) -> Candidate:
+    groups = [[each] for each in waiting]
+    groups += [group for each in waiting if len(group := _with_twins(stage, each, waiting, ratios)) > 1]
+
+    def rank(candidate: Candidate) -> float:
+        # Without environments to spare, a shared target leaves a latent with none: that needs strong evidence.
+        return candidate.cost if spare or len(candidate.group) == 1 else 10 * candidate.cost + 500
+
+    candidates = sorted((_propose(stage, group, waiting, ratios is None) for group in groups), key=rank)
+    if ratios is None:
+        return candidates[0]
+    best = None
+    for candidate in candidates:
+        if best is not None and rank(candidate) > 2 * rank(best):  # the classifier can only add to a cost
+            break
+        direction, leftover = candidate.direction, 0.0
+        for environment in candidate.group:
+            for _ in range(2):
+                slope, curvature = candidate.others(direction)[1], candidate.others.curvature(direction)
+                direction, unexplained = ratios.examine(environment, direction, slope, curvature)
+            leftover += unexplained
+        judged = Candidate(
+            candidate.group, direction, candidate.others, candidate.others(direction)[0] + leftover
+        )
+        best = judged if best is None else min(best, judged, key=rank)
+    return best or candidates[0]
+
+
+def peel(task: Task, changed: Sequence[int], gaussian: bool) -> Flag:
+    """Order the `changed` environments, which are numbered from 1."""
+    data, ratios = task.data, None if gaussian else RatioTest(task.data, task.rng)
+    basis, targets, waiting = np.eye(data.size), np.full(len(data.counts) - 1, -1), list(changed)
+    for known in range(data.size):
+        if not waiting:
+            break
+        task.tick("Finding a causal order")
+        group = waiting
+        if known < data.size - 1:
+            if ratios is not None:
+                ratios.advance(basis, known)
+            chosen = _next_latent(
+                Stage(data, basis, known), waiting, ratios, len(waiting) > data.size - known
+            )
+            basis[known:] = np.linalg.svd(chosen.direction[None])[2] @ basis[known:]
+            group = chosen.group
+        targets[np.array(group) - 1] = known
+        waiting = [each for each in waiting if each not in group]
+    return Flag(basis, targets)

@@ -1,0 +1,58 @@
+"""Goodness of fit: under the model, residuals are independent and have one law in all environments."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtri
+
+from crl_core.arrays import Array, Mask
+from crl_core.fitting.batches import Batch
+from crl_core.fitting.model import Model
+from crl_core.significance import ALARM_LEVEL, row_covariance
+
+VIEWS = 3
+TOLERATED = 0.12
+
+
+@dataclass(frozen=True, eq=False)
+class Residuals:
+    """Departures from the model, as correlations and as shifts in standard deviations."""
+
+    dependence: Array  # (environments, VIEWS, n, VIEWS, n)
+    drift: Array  # (environments, VIEWS, n)
+    counts: Array
+
+    def pair_excess(self) -> Array:
+        """[j, i]: by how many standard errors the χ² of all dependence between two residuals is too large."""
+        degrees = len(self.counts) * VIEWS**2
+        return (np.einsum("e,eajbi->ji", self.counts, self.dependence**2) - degrees) / np.sqrt(2 * degrees)
+
+    def misfit(self) -> Mask:
+        """[environment, latent]: a departure that is significant, and too large for an imperfect network."""
+        tests = self.dependence.size / 2 + self.drift.size
+        limits = np.maximum(TOLERATED, np.sqrt(chdtri(1, ALARM_LEVEL / tests) / self.counts))
+        largest = np.maximum(np.abs(self.dependence).max(axis=(1, 3, 4)), np.abs(self.drift).max(axis=1))
+        return largest > limits[:, None]
+
+
+def _views(residuals: Array) -> Array:
+    """Location, size and tail, all bounded so that heavy tails do no harm."""
+    odd = residuals / np.sqrt(4 + residuals * residuals)
+    even = odd * odd
+    return np.vstack([odd, even, odd * (even - 0.35)])
+
+
+def examine(model: Model, batch: Batch) -> Residuals:
+    size, means, covariances = model.size, [], []
+    for environment, latents in enumerate(model.latents(batch)):
+        views = _views(np.stack([each.residual for each in model.passes(latents, environment)]))
+        means.append(views.mean(axis=1, dtype=float))
+        covariances.append(row_covariance(views))
+    counts = np.array([block.shape[1] for block in batch.blocks], dtype=float)
+    spreads = np.sqrt(np.diagonal(covariances, axis1=1, axis2=2) + 1e-12)
+    dependence = (covariances / spreads[:, None] / spreads[:, :, None]).reshape(-1, VIEWS, size, VIEWS, size)
+    dependence *= ~np.eye(size, dtype=bool)[:, None]
+    usual = np.array([[node.regime(e) == 0 for node in model.nodes] * VIEWS for e in range(len(counts))])
+    weights = usual * counts[:, None]
+    drift = (means - np.sum(weights * means, axis=0) / weights.sum(axis=0)) / spreads * usual
+    return Residuals(dependence, drift.reshape(-1, VIEWS, size), counts)

@@ -1,0 +1,125 @@
+"""The search for the model that explains all environments: a start, local repairs, and restarts."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from crl_core.arrays import Mask
+from crl_core.fitting.peeling import Flag, peel
+from crl_core.fitting.residuals import examine
+from crl_core.fitting.reversal import Innovations, direction_margin, innovations_of, reversed_edge
+from crl_core.fitting.screening import change_p_values
+from crl_core.fitting.selection import Selected, dense_model, polished, select_edges
+from crl_core.fitting.sparsity import reliance
+from crl_core.fitting.task import Task
+from crl_core.graphs import causal_order, reduction
+from crl_core.recovery.diagnostics import dependence_on_parents
+from crl_core.recovery.unmixing import unmix
+from crl_core.significance import ALARM_LEVEL, HARDNESS_LEVEL
+
+CLEAR_MARGIN = 20.0  # a linear χ² that settles an edge's direction
+CLEAR_CURVE = 400.0  # so does a bend of this χ², if the residuals agree
+DEPENDENT = 5.0  # standard errors from which two residuals count as dependent
+HOPELESS = 25.0  # a reversal that loses this much log likelihood is dropped before its edges are tested
+CLOSE = 3.0  # a direction that wins by less is doubtful
+LOG = []
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    selected: Selected
+    hard: bool
+    misfit: Mask
+    undirected: Mask
+    not_hard: Mask
+
+
+def _suspects(task: Task, selected: Selected, innovations: Innovations) -> list[tuple[int, int]]:
+    """The edges that could be turned without closing a cycle and may be wrong, the likeliest first."""
+    model, ranked = selected.model, []
+    excess, curve = examine(model, task.checked).pair_excess(), reliance(model, task.full, curved=True)
+    for source, target in np.argwhere(reduction(model.adjacency)).tolist():
+        if not (model.nodes[source].environments and model.nodes[target].environments):
+            continue
+        margin = direction_margin(innovations, source, target)
+        dependent = excess[source, target] > DEPENDENT and not task.linear
+        if dependent or (margin < CLEAR_MARGIN and curve[source, target] < CLEAR_CURVE):
+            ranked.append((margin - (10 * excess[source, target] if dependent else 0), source, target))
+    return [(source, target) for _, source, target in sorted(ranked)]
+
+
+def _repaired(task: Task, best: Selected) -> tuple[Selected, Mask]:
+    """Try suspect edges the other way round, and keep what explains the data better."""
+    size = best.model.size
+    tried, undirected = np.zeros((size, size), dtype=bool), np.zeros((size, size), dtype=bool)
+    waiting = None
+    for _ in range(3 * size if task.linear else min(size, 10)):
+        if waiting is None:
+            innovations = innovations_of(best.model, task.full)
+            waiting = [pair for pair in _suspects(task, best, innovations) if not tried[pair]]
+        if not waiting:
+            break
+        task.tick("Trying edges the other way round")
+        source, target = waiting.pop(0)
+        tried[source, target] = tried[target, source] = True
+        turned = reversed_edge(task, best.model, innovations, source, target)
+        model, likelihood = polished(task, turned, np.isin(np.arange(size), (source, target)))
+        LOG.append((source, target, round(likelihood - best.likelihood)))
+        if likelihood < best.likelihood - HOPELESS:
+            continue
+        trial = select_edges(task, model, likelihood)
+        LOG.append(round(trial.merit - best.merit))
+        undirected[source, target] = undirected[target, source] = abs(trial.merit - best.merit) < CLOSE
+        if trial.merit > best.merit:
+            best, waiting = trial, None
+    return best, undirected & best.model.adjacency
+
+
+def _from_flag(task: Task, flag: Flag) -> Found:
+    task.tick("Fitting the mechanisms")
+    model, likelihood = polished(task, dense_model(task, flag))
+    task.tick("Testing the edges")
+    selected, undirected = _repaired(task, select_edges(task, model, likelihood))
+    misfit = examine(selected.model, task.checked).misfit()
+    LOG.append(("flag", task.hard, round(selected.merit), int(misfit.sum())))
+    return Found(selected, task.hard, misfit, undirected, np.zeros(model.size, dtype=bool))
+
+
+def _flag_of(found: Found, environments: int) -> Flag:
+    model = found.selected.model
+    order, targets = causal_order(model.adjacency), model.targets(environments)
+    return Flag(
+        np.linalg.qr(model.encoder[order].T)[0].T, np.where(targets < 0, -1, np.argsort(order)[targets])
+    )
+
+
+def _not_hard(task: Task, found: Found) -> Mask:
+    """Latents that depend on their parents in their own environment, however they are unmixed."""
+    model, data = found.selected.model, task.data
+    targets = model.targets(len(data.counts) - 1)
+    encoder = unmix(
+        model.encoder, data.own_moments(targets)[1], [model.encoder[p] for p in model.adjacency.T]
+    )
+    return dependence_on_parents(encoder, data, targets, model.adjacency) < HARDNESS_LEVEL / data.size
+
+
+def _better(first: Found, second: Found) -> Found:
+    return max(first, second, key=lambda found: found.selected.merit)
+
+
+def search(task: Task) -> Found:
+    size, environments = task.data.size, len(task.data.counts) - 1
+    changed = (1 + np.flatnonzero(change_p_values(task.data) < ALARM_LEVEL / environments)).tolist()
+    best = _from_flag(task, flag := peel(task, changed, task.linear))
+    if len(changed) < size:  # no restart can make up for a missing intervention
+        return best
+    if best.misfit.any() and not task.linear:
+        best = _better(best, _from_flag(task, peel(task, changed, gaussian=True)))
+    if task.hard and (best.misfit.any() or _not_hard(task, best).any()):
+        soft = _from_flag(replace(task, hard=False), flag)
+        if (not_hard := _not_hard(task, soft)).any() and _better(best, soft) is soft:
+            return replace(soft, not_hard=not_hard)
+        best = _better(best, _from_flag(task, _flag_of(soft, environments)))
+    elif best.misfit.any():
+        best = _better(best, _from_flag(task, _flag_of(best, environments)))
+    return best

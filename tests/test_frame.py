@@ -135,6 +135,24 @@ def test_repeated_constant_and_summed_columns_hide_no_noise(extra):
     assert (frame.size, frame.warnings) == (4, ())
 
 
+@pytest.mark.parametrize("width", [16, 400])
+def test_a_rounded_copy_in_other_units_is_not_a_latent(width):
+    tables = Model(width=width, noise=0.3).tables
+    assert frame_of([np.c_[x, 32 - 1.8 * x[:, :2]].round(3) for x in tables]).size == 4
+
+
+def test_repeated_rows_do_not_make_wide_data_look_noiseless():
+    tables = Model(width=400, noise=0.3, count=100).tables
+    assert frame_of([np.r_[x, x[:5]] for x in tables]).size == 4
+
+
+def test_a_latent_fixed_under_measurement_noise_is_reported():
+    model = Model(noise=0.1)
+    model.tables[1] = model.observe(model.latents[1] * [0, 1, 1, 1])
+    (warning,) = frame_of(model.tables).warnings
+    assert "environment 'E0' shows little but measurement noise" in warning
+
+
 def test_fewer_latents_than_dimensions_are_the_changed_ones():
     model = Model()
     frame = frame_of(model.tables[:2], latents=1)

@@ -12,6 +12,7 @@ FLAT = 1e-10  # a variance, where the observational one is 1
 OUTSIDE_RATIO = 10
 NEGLIGIBLE = 1e-6  # a variance outside the subspace, where each column's is 1
 MOSTLY_NOISE = 0.7  # share of a direction's variance
+NARROW = 0.05  # a variance, where the observational one is 1
 
 
 def check_counts(data: Environments, size: int) -> None:
@@ -56,11 +57,14 @@ def check_spread(data: Environments, frame: Frame, columns: Columns) -> None:
 def _outside(data: Environments, frame: Frame, columns: Columns) -> tuple[Array, Array]:
     """Each interventional environment's ratio, and each column's mean square outside the subspace there."""
     basis, squares, floors = frame.basis * columns.scales, [], []
+    width = float(np.linalg.norm(basis))
     for samples in data:
         rows = _glance(samples, frame)
         inside = frame.whiten(rows)
         squares.append(np.mean((columns.standardised(rows) - inside @ basis) ** 2, axis=0))
-        floors.append(columns.rounding(rows, np.linalg.norm(basis)) ** 2 * max(1, np.mean(inside**2)))
+        floors.append(
+            columns.rounding(rows, width) ** 2 * max(1.0, float(np.vdot(inside, inside)) / inside.size)
+        )
     totals = np.sum(squares, axis=1)
     floor = np.maximum(floors[1:], floors[0])
     return (totals[1:] + floor) / (totals[0] + floor), np.array(squares[1:])
@@ -96,3 +100,21 @@ def subspace_warnings(data: Environments, frame: Frame, columns: Columns) -> tup
                 "differ there, or a further latent may vary.",
             )
     return ()
+
+
+def fixed_latent_warnings(data: Environments, frame: Frame) -> tuple[str, ...]:
+    """Under measurement noise, an environment that fixes a latent is not flat: noise is left there."""
+    if not frame.noise.any():
+        return ()
+    fixed = []
+    for name, samples in zip(data.names, data.interventional, strict=True):
+        covariance = np.atleast_2d(np.cov(frame.whiten(thinned(samples, 2000)).T))
+        variances, axes = np.linalg.eigh(covariance)
+        if variances[0] < min(NARROW, axes[:, 0] @ frame.noise @ axes[:, 0] / MOSTLY_NOISE):
+            fixed.append(repr(name))
+    if not fixed:
+        return ()
+    return (
+        f"In one direction, environment {listed(sorted(fixed))} shows little but measurement noise. An "
+        "intervention that fixes its target has no score, so what follows from it is unreliable.",
+    )

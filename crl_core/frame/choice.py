@@ -10,7 +10,7 @@ from scipy.linalg import qr
 from crl_core.arrays import Array, Indices
 from crl_core.environments import Environments, thinned
 from crl_core.errors import InputError
-from crl_core.frame.checks import check_counts, check_spread, subspace_warnings
+from crl_core.frame.checks import check_counts, check_spread, fixed_latent_warnings, subspace_warnings
 from crl_core.frame.columns import Columns, distinct_columns
 from crl_core.frame.differences import Moments
 from crl_core.frame.noisy import Survey
@@ -27,7 +27,7 @@ class Probe:
     rounding: float
     rank: int
     distinct: Indices
-    saturated: bool  # the rows ran out before the dimensions did
+    saturated: bool  # the distinct rows ran out before the dimensions did
 
     @classmethod
     def of(cls, data: Environments, columns: Columns, expected: int) -> Self:
@@ -40,7 +40,7 @@ class Probe:
                 "The columns vary by no more than rounding. Subtract their offsets at the source."
             )
         distinct = distinct_columns(rows, rounding)
-        saturated = len(rows) - 1 <= rank < len(distinct)
+        saturated = len(np.unique(rows.sum(axis=1))) - 1 <= rank < len(distinct)
         return cls(columns, spectrum, directions, rounding, rank, distinct, saturated)
 
     @property
@@ -134,4 +134,4 @@ def find_frame(data: Environments, latents: int | None) -> Frame:
     reason = f"n = {latents} was given. {frame.reason}" if latents else frame.reason
     # Directions that were left out on purpose have their own warning.
     warnings = frame.warnings or subspace_warnings(data, frame, columns)
-    return replace(frame, reason=reason, warnings=warnings)
+    return replace(frame, reason=reason, warnings=warnings + fixed_latent_warnings(data, frame))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from crl_core.arrays import Array, Indices
 from crl_core.environments import MIN_SAMPLES, Environments, thinned
@@ -41,8 +42,9 @@ def _scales(data: Environments) -> Array:
 def _check_range(data: Environments, scales: Array) -> None:
     origin = data.observational[0].astype(float)
     for place, samples in zip(data.places, data, strict=True):
-        if max(float(samples.max()), -float(samples.min())) < FARTHEST / scales.max():
-            continue
+        with np.errstate(over="ignore"):  # one quick pass settles the usual case
+            if samples.flags.forc and 0 < np.linalg.norm(samples) * scales.max() < FARTHEST:
+                continue
         far = np.maximum(samples.max(axis=0) - origin, origin - samples.min(axis=0)) * scales > FARTHEST
         if far.any():
             raise InputError(
@@ -86,3 +88,10 @@ def distinct_columns(rows: Array, rounding: float) -> Indices:
     order = live[np.argsort(prints[live, 0])]
     differs = np.abs(np.diff(prints[order], axis=0)).max(axis=1) > rounding
     return np.sort(np.minimum.reduceat(order, np.flatnonzero(np.r_[True, differs])))
+
+
+def near_copies(rows: Array, tolerance: float) -> Indices:
+    """Standardised columns within about `tolerance` of an earlier one: rounded copies, for instance."""
+    prints = rows.T @ np.random.default_rng(0).normal(size=(len(rows), 12)) / np.sqrt(12 * len(rows))
+    pairs = KDTree(np.r_[prints, -prints]).query_pairs(tolerance, output_type="ndarray") % len(prints)
+    return np.unique(pairs.max(axis=1))

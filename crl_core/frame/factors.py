@@ -99,7 +99,7 @@ def find_factors(rows: Array, most: int, least: int = 0) -> Factors:
     most = min(most, count // 2)
     rows /= np.sqrt(count)
     if width <= NARROW and count >= 2 * width:
-        rows = np.linalg.qr(rows, mode="r")
+        rows = np.asarray(np.linalg.qr(rows, mode="r"))
     bound = _unpredictable(rows, count, most).clip(1e-15)
     edge = (1 + np.sqrt(width / count)) * np.sqrt(BULK_MARGIN)  # Marchenko and Pastur's
     fit = Factors(bound, *_principal(rows, 1 / bound, most), 0)

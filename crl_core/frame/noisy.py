@@ -8,7 +8,7 @@ import numpy as np
 from crl_core.arrays import Array, Indices
 from crl_core.environments import Environments, thinned
 from crl_core.frame.checks import check_counts
-from crl_core.frame.columns import Columns
+from crl_core.frame.columns import Columns, near_copies
 from crl_core.frame.differences import Moments
 from crl_core.frame.factors import Factors, find_factors
 from crl_core.frame.record import Frame, blocks
@@ -16,6 +16,7 @@ from crl_core.frame.record import Frame, blocks
 SKETCH_CELLS = 3_000_000  # n is chosen on about this many numbers, shared evenly between the environments
 GAP = 2  # enough where independent noise demonstrably explains the rest
 WIDE_GAP = 10
+COPY = 0.05  # columns that differ by this share of the typical noise are one measurement
 LEAK = 0.02  # an estimated subspace may miss this share of one direction's change
 
 
@@ -41,6 +42,10 @@ class Survey:
         rows -= rows.mean(axis=0)  # or the error in the observational mean would pass for a factor
         most = 2 * expected + 20
         factors = find_factors(rows, most, min(latents or 0, len(used) - 1))
+        # A copy shares its original's noise, which would then pass for a factor.
+        copies = near_copies(thinned(rows, 300) * np.sqrt(len(rows)), COPY * float(np.median(factors.noise)))
+        if factors.testable and 0 < len(copies) < len(used) - (latents or 0):
+            return cls.of(data, columns, np.delete(used, copies), latents)
         leading = min(most, max(min(counts) // 2, expected), min(counts) - 2)
         projection = factors.projection[:, :leading] * np.sqrt(len(rows))
         return cls(data, columns, used, factors, Moments.of([part @ projection for part in parts]))
@@ -115,7 +120,7 @@ class Survey:
             else "No environment detectably changes the rest"
         )
         warning = (
-            f"The data vary in {real} dimensions, of which {size} were kept. {rest}. That may be measurement "
+            f"The data vary in {real} dimensions, and n = {size} was used. {rest}. That may be measurement "
             "noise, or latents without an intervention; the data cannot tell which, and either can distort "
             "the latents and the graph."
         )

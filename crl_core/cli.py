@@ -50,6 +50,9 @@ def _parser() -> argparse.ArgumentParser:
     run = commands.add_parser("run", help="simulate a saved scenario, recover it and compare with the truth")
     run.add_argument("scenario", type=Path, metavar="SCENARIO.json", help="a scenario saved from the app")
     run.add_argument("--out", type=Path, metavar="DIR", help="write result.json, graph.csv and latents.csv")
+    run.add_argument(
+        "--scores", metavar="S", help="exact, auto, or an estimator such as gaussian; overrides the file's"
+    )
     run.set_defaults(handler=_run)
     return parser
 
@@ -72,10 +75,14 @@ def _run(arguments: argparse.Namespace) -> None:
     from crl_core.io.results import describe_comparison, describe_recovery, result_files, write_results
     from crl_core.io.scenario_files import read_scenario
     from crl_core.io.summary import summarise
+    from crl_core.io.terminal import terminal_progress
     from crl_core.runs import run
 
     scenario = read_scenario(arguments.scenario)
-    outcome = run(scenario)
+    if arguments.scores is not None:
+        scenario = scenario.replace(scores=arguments.scores)
+    with terminal_progress() as progress:
+        outcome = run(scenario, progress)
     description = describe_recovery(outcome.recovery)
     description["comparison"] = describe_comparison(outcome.comparison, outcome.recovery, scenario)
     if arguments.out:

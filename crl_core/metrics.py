@@ -6,9 +6,11 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from crl_core.arrays import Array, Indices, Mask
+from crl_core.environments import thinned
 from crl_core.graphs import closure, families, surrounding
 from crl_core.model.simulation import Simulation
 from crl_core.recovery.result import Recovery
+from crl_core.scores.differences import moment_factors, probe_count
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +85,13 @@ def compare(recovery: Recovery, simulation: Simulation) -> Comparison:
     variances = truth.var(axis=0)
     error = float(np.sqrt(max(0, variances @ (1 - correlations**2)) / variances.sum()))
     return Comparison(matching, adjacency, expected, allowed, correlations, error)
+
+
+def exact_factors(recovery: Recovery, simulation: Simulation) -> Array:
+    """What `steps.scores.factors` estimates: the same for exact scores, without any measurement noise."""
+    world, frame = simulation.world, recovery.frame
+    points = world.decoder.decode(thinned(simulation.latents, probe_count(frame.size)))
+    return moment_factors(frame.pull_back(world.score_differences(points)))
 
 
 def mixing_matrix(

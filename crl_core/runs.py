@@ -1,12 +1,16 @@
 """A scenario from end to end: simulate it, recover it without the truth, and compare."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from crl_core.metrics import Comparison, compare
-from crl_core.model.scenario import Scenario
+from crl_core.model.scenario import EXACT, Scenario
 from crl_core.model.simulation import Simulation, simulate
+from crl_core.progress import Progress
 from crl_core.recovery.pipeline import recover
 from crl_core.recovery.result import Recovery
+
+NO_EXACT_SCORES = "With measurement noise there are no exact scores, so they are estimated from the samples."
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,13 +19,29 @@ class Run:
     recovery: Recovery
     comparison: Comparison
 
+    @classmethod
+    def of(cls, simulation: Simulation, recovery: Recovery) -> Self:
+        return cls(simulation, recovery, compare(recovery, simulation))
 
-def run(scenario: Scenario) -> Run:
-    simulation = simulate(scenario)
+
+def recover_simulated(
+    scenario: Scenario, simulation: Simulation, progress: Progress | None = None
+) -> Recovery:
+    """Recover with this scenario's scores. The simulation may be of one that differs in nothing else."""
     recovery = recover(
         simulation.observational,
         simulation.interventional,
         intervention=scenario.intervention,
-        scores=simulation.world.score_differences,
+        scores=simulation.world.score_differences if scenario.source == EXACT else scenario.source,
+        seed=scenario.seed,
+        progress=progress,
     )
-    return Run(simulation, recovery, compare(recovery, simulation))
+    if scenario.source == scenario.scores:
+        return recovery
+    step = replace(recovery.steps.scores, reason=f"{NO_EXACT_SCORES} {recovery.steps.scores.reason}")
+    return replace(recovery, steps=recovery.steps._replace(scores=step))
+
+
+def run(scenario: Scenario, progress: Progress | None = None) -> Run:
+    simulation = simulate(scenario)
+    return Run.of(simulation, recover_simulated(scenario, simulation, progress))

@@ -53,6 +53,22 @@ def describe_recovery(recovery: Recovery) -> dict[str, Any]:
         "evidence": evidence.method,
         "edges": pairs(recovery.adjacency),
         "doubtful_absences": pairs(evidence.doubtful & ~recovery.adjacency),
+        "steps": {"scores": _describe_scores(recovery)},
+    }
+
+
+def _describe_scores(recovery: Recovery) -> dict[str, Any]:
+    step = recovery.steps.scores
+    return {
+        "source": step.source,
+        "reason": step.reason,
+        "latents_reason": step.latents_reason,
+        "environments": {
+            name: {"rank": int(rank), "spectrum": [_number(value) for value in spectrum], "cut": _number(cut)}
+            for name, rank, spectrum, cut in zip(
+                recovery.environments, step.ranks, step.spectra, step.cuts, strict=True
+            )
+        },
     }
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from crl_core.errors import listed
 
 MOST_EDGES = 40
+MOST_ENVIRONMENTS = 20
 
 
 def summarise(description: Mapping[str, Any]) -> str:
@@ -18,7 +19,8 @@ def summarise(description: Mapping[str, Any]) -> str:
         + (" (doubtful)" if edge["doubtful"] else "")
         for edge in description["edges"]
     ]
-    lines = [f"Latents: {len(description['nodes'])}", f"Edges: {len(edges)}"]
+    lines = [*_scores(description["steps"]["scores"]), ""]
+    lines += [f"Latents: {len(description['nodes'])}", f"Edges: {len(edges)}"]
     lines += [f"  {edge}" for edge in edges[:MOST_EDGES]]
     if len(edges) > MOST_EDGES:
         lines.append(f"  and {len(edges) - MOST_EDGES} more")
@@ -28,6 +30,21 @@ def summarise(description: Mapping[str, Any]) -> str:
     if comparison:
         lines += ["", *_against_truth(comparison)]
     return "\n".join(lines)
+
+
+def _scores(step: Mapping[str, Any]) -> list[str]:
+    """The source, then each spectrum on either side of its cut."""
+    lines = [f"Scores: {step['source']}. {step['reason']}"]
+    for name, each in list(step["environments"].items())[:MOST_ENVIRONMENTS]:
+        rank, values = each["rank"], [f"{value:.2g}" for value in each["spectrum"]]
+        above = ["…", *values[rank - 3 : rank]] if rank > 4 else values[:rank]
+        below = [*values[rank : rank + 2], "…"] if len(values) > rank + 3 else values[rank:]
+        lines.append(
+            " ".join([f"  {name}: rank {rank}, spectrum", *above, f"[cut {each['cut']:.2g}]", *below])
+        )
+    if (more := len(step["environments"]) - MOST_ENVIRONMENTS) > 0:
+        lines.append(f"  and {more} more")
+    return lines
 
 
 def _against_truth(comparison: Mapping[str, Any]) -> list[str]:

@@ -43,6 +43,8 @@ def _positive_definite(count: int, rng: np.random.Generator) -> Array:
 
 
 class Mechanism(Part):
+    explosive: ClassVar[bool] = False  # it grows faster than its parents do
+
     def build(self, parents: int, rng: np.random.Generator) -> Function:
         raise NotImplementedError
 
@@ -103,6 +105,7 @@ class PlainQuadratic(Mechanism):
     kind: ClassVar[str] = "plain_quadratic"
     label: ClassVar[str] = "Quadratic (plain)"
     formula: ClassVar[str] = r"f(z) = z^\top A z"
+    explosive: ClassVar[bool] = True
     matrix: Matrix | None = None
 
     def build(self, parents: int, rng: np.random.Generator) -> Function:

@@ -16,7 +16,9 @@ from crl_core.model.mechanisms import Mechanism, Network
 from crl_core.model.noises import Gaussian, Noise
 from crl_core.model.parts import Value
 from crl_core.model.transforms import LinearTransform, Transform
+from crl_core.scores.sources import sources
 
+EXACT = "exact"  # the simulation's own scores, which no estimator gives
 MAX_NODES = 200
 MAX_NAME = 100
 CONTROLS = {"Cc", "Zl", "Zp", "Cs"}  # with line breaks, and the lone surrogates that UTF-8 cannot hold
@@ -31,6 +33,12 @@ def _usable_name(name: str) -> str:
             f"A node's name needs 1 to {MAX_NAME} characters and no control characters, not {name[:40]!r}."
         )
     return name
+
+
+def _known_source(kind: str) -> str:
+    if kind != EXACT and kind not in sources():
+        raise InputError(f"Unknown scores {kind[:40]!r}. Use one of {listed([EXACT, *sources()])}.")
+    return kind
 
 
 Name = Annotated[str, AfterValidator(_usable_name)]
@@ -56,6 +64,8 @@ class Scenario(Value):
     seed: int = Field(default=0, ge=0, lt=2**32, title="Seed")
     declared: Literal["truthful", "hard", "soft"] = "truthful"
     """What recovery is told about the interventions."""
+    scores: Annotated[str, AfterValidator(_known_source)] = EXACT
+    """Where the scores should come from. It changes no sample."""
 
     @model_validator(mode="before")
     @classmethod
@@ -116,6 +126,11 @@ class Scenario(Value):
             return self.declared
         hard = all(change.cuts_parents for node in self.nodes for change in node.interventions)
         return "hard" if hard else "soft"
+
+    @property
+    def source(self) -> str:
+        """Where the scores do come from: noisy measurements have no exact ones."""
+        return "auto" if self.scores == EXACT and self.transform.noise else self.scores
 
     def node(self, name: str) -> Node:
         for node in self.nodes:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from crl_core.arrays import Array
 from crl_core.model.scenario import Scenario
-from crl_core.model.world import OBSERVATIONAL, Environment, World, build_world
+from crl_core.model.world import OBSERVATIONAL, Environment, Stream, World, build_world, generator
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,5 +24,14 @@ def simulate(scenario: Scenario) -> Simulation:
     world = build_world(scenario)
     latents = world.draw(scenario.samples, OBSERVATIONAL)
     decode = world.decoder.decode
+    observational = decode(latents)
     interventional = {each.name: decode(world.draw(scenario.samples, each)) for each in world.environments}
-    return Simulation(world, latents, decode(latents), interventional)
+    if scenario.transform.noise:
+        # One instrument measures every environment, so the observational spread sets its error in all.
+        error = scenario.transform.noise * observational.std(axis=0)
+        tables = [observational, *interventional.values()]
+        for environment, table in zip([OBSERVATIONAL, *world.environments], tables, strict=True):
+            table += generator(scenario, Stream.MEASUREMENT, *environment.stream).normal(
+                0, error, table.shape
+            )
+    return Simulation(world, latents, observational, interventional)

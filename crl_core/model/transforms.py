@@ -33,6 +33,14 @@ class Transform(Part):
         title="Condition number",
         description="Largest over smallest singular value of T.",
     )
+    noise: float = Field(
+        default=0.0,
+        ge=0,
+        le=1,
+        title="Measurement noise",
+        description="Gaussian, relative to each column's spread. With any, scores must be estimated.",
+        json_schema_extra={"step": 0.01},
+    )
 
     def build(self, pilot: Array, rng: np.random.Generator) -> Decoder:
         """`pilot` holds samples of Z, for transforms that depend on its range."""

@@ -1,6 +1,6 @@
 """A scenario with its random parameters drawn: the truth, with exact densities and scores."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -9,13 +9,14 @@ import numpy as np
 
 from crl_core.arrays import Array, Indices, Mask
 from crl_core.errors import InputError
-from crl_core.graphs import causal_order
+from crl_core.graphs import causal_order, closure
 from crl_core.model.laws import Law
 from crl_core.model.mechanisms import Function, constant
 from crl_core.model.scenario import Node, Scenario
 from crl_core.model.transforms import Decoder
 
 MAX_MAGNITUDE = 1e6  # beyond it, rounding in X swamps the latents of ordinary size
+MAX_GROWTH = 1e3  # what one intervention can do to values below it, unless a mechanism is explosive
 PILOT_SAMPLES = 2000
 
 
@@ -28,6 +29,7 @@ class Stream(IntEnum):
     TRANSFORM = 3
     PILOT = 4
     SAMPLES = 5
+    MEASUREMENT = 6
 
 
 def generator(scenario: Scenario, stream: Stream, *keys: int) -> np.random.Generator:
@@ -84,19 +86,37 @@ class World:
         self, count: int, environment: Environment = OBSERVATIONAL, stream: Stream = Stream.SAMPLES
     ) -> Array:
         """Samples of Z."""
-        latents = np.zeros((count, len(self.laws)), order="F")
-        for index in self.order:
+        return self._fill(np.zeros((count, len(self.laws)), order="F"), self.order, environment, stream)
+
+    def _fill(self, latents: Array, nodes: Iterable[int], environment: Environment, stream: Stream) -> Array:
+        for index in nodes:
             node = self.scenario.nodes[index]
             rng = generator(self.scenario, stream, node.key, *environment.stream)
             with np.errstate(over="ignore", invalid="ignore"):
                 latents[:, index] = self.law(index, environment).draw(latents[:, self.parents[index]], rng)
             if not np.abs(latents[:, index]).max() < MAX_MAGNITUDE:
+                where, remedy = "", ""
+                if environment.laws:
+                    where = f" under the intervention on {self.scenario.names[environment.target]}"
+                    remedy = "a weaker intervention, "
                 raise InputError(
-                    f"{node.name} overflows: its values pass {MAX_MAGNITUDE:.0e}. Plain quadratic mechanisms "
-                    "square their parents at every step down a path. Use the square-root form, smaller "
-                    "weights or a shorter path."
+                    f"{node.name} overflows{where}: its values pass {MAX_MAGNITUDE:.0e}. Plain quadratic "
+                    f"mechanisms square their parents at every step down a path. Use {remedy}the square-root "
+                    "form, smaller weights or a shorter path."
                 )
         return latents
+
+    def require_moderate(self) -> None:
+        """Refuse a world whose pilot overflows in any environment. Only those at risk are drawn."""
+        at_risk = np.abs(self.pilot).max(axis=0) > MAX_MAGNITUDE / MAX_GROWTH
+        at_risk |= [node.mechanism.explosive for node in self.scenario.nodes]
+        if not at_risk.any():
+            return
+        reached = closure(self.adjacency) | np.eye(len(self.laws), dtype=bool)
+        for environment in self.environments:
+            if (moved := reached[environment.target]) @ at_risk:
+                nodes = (node for node in self.order if moved[node])
+                self._fill(self.pilot.copy(order="F"), nodes, environment, Stream.PILOT)
 
     def log_density(self, latents: Array, environment: Environment = OBSERVATIONAL) -> Array:
         terms = [

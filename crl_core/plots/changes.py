@@ -6,11 +6,12 @@ import plotly.graph_objects as go
 from crl_core.plots.matrices import magnitudes, pattern, staircase
 from crl_core.plots.panels import BLUE, Label, Panel, figure, ticks, titled
 from crl_core.plots.walk import Walk
-from crl_core.recovery.changes import permuted
+from crl_core.recovery.changes import latent_changes, permuted
 from crl_core.recovery.records import ChangeMatrix
 
 HEIGHT = 300
 MOST_ROWS = 100  # of X, which can have thousands of columns
+LEAST_SHOWN = 0.005  # a smaller change would read 0.00
 ACROSS = "Environment"
 
 
@@ -65,6 +66,26 @@ def order_figure(walk: Walk) -> go.Figure:
     return figure([_panels(walk, steps.sparsest.changes, "Unsorted")[1], ones, sizes], HEIGHT)
 
 
+def exact_figure(walk: Walk, final: bool = False) -> go.Figure:
+    """Exact scores beside the estimated ones, both through step 3's encoder, or the `final` one."""
+    assert walk.truth
+    steps = walk.recovery.steps
+    changes = steps.unmixing.changes if final else steps.order.changes
+    encoder = steps.latents.encoder if final else steps.graph.encoder
+    exact = latent_changes(walk.truth.exact_factors, steps.scores.cuts, encoder)
+    sizes = {
+        "<b>Exact</b> scores": permuted(exact, changes.rows, changes.columns).magnitude,
+        "<b>Estimated</b> scores": changes.magnitude,
+    }
+    rows, columns = [walk.latents[row] for row in changes.rows], _environments(walk, changes)
+    top = max(each.max() for each in sizes.values())
+    panels = [
+        magnitudes(title, each, each >= LEAST_SHOWN, rows, columns, ACROSS, top=top)
+        for title, each in sizes.items()
+    ]
+    return figure([*panels, _panels(walk, changes, "→ Decided")[1]], HEIGHT)
+
+
 def reading_figure(walk: Walk, final: bool = False) -> go.Figure:
     """Step 4: each column's target, and above it the arrows into that target. `final` reads step 5's."""
     steps = walk.recovery.steps
@@ -83,7 +104,7 @@ def reading_figure(walk: Walk, final: bool = False) -> go.Figure:
 
 def remix_figure(walk: Walk, mixed: ChangeMatrix) -> go.Figure:
     """The change matrix of an encoder mixed by hand, with the entries that it gained marked."""
-    gained = mixed.pattern & ~walk.recovery.steps.order.changes.pattern
+    gained = mixed.pattern & ~walk.untouched.pattern
     sizes, ones = _panels(walk, mixed, "Your encoder")
     rows = [walk.latents[row] for row in mixed.rows]
     marked = pattern(ones.title, mixed.pattern, rows, _environments(walk, mixed), ACROSS, gained, "+1")

@@ -12,7 +12,16 @@ from crl_core.plots.layout import RADIUS, Point, half_width, label, layered_layo
 from crl_core.plots.palette import HIGHLIGHT, NEUTRAL, ink_on, node_colour
 from crl_core.plots.routing import bends
 
-Status = Literal["plain", "extra", "missing", "reversed", "doubtful"]
+Status = Literal[
+    "plain",
+    "extra",
+    "missing",
+    "reversed",
+    "doubtful",
+    "doubtful extra",
+    "doubtful missing",
+    "doubtful reversed",
+]
 
 EDGE_STYLES: dict[Status, dict[str, Any]] = {
     "plain": {"colour": NEUTRAL, "dash": [], "label": ""},
@@ -20,6 +29,15 @@ EDGE_STYLES: dict[Status, dict[str, Any]] = {
     "missing": {"colour": "#3D9BD9", "dash": [2, 6], "label": "missing"},
     "reversed": {"colour": "#CC79A7", "dash": [12, 4, 2, 4], "label": "reversed"},
     "doubtful": {"colour": NEUTRAL, "dash": [5, 5], "label": "?"},
+}
+IN_DOUBT: dict[Status, Status] = {
+    "plain": "doubtful",
+    "extra": "doubtful extra",
+    "missing": "doubtful missing",
+    "reversed": "doubtful reversed",
+}
+EDGE_STYLES |= {
+    close: {**EDGE_STYLES[sure], "label": f"{sure}?"} for sure, close in IN_DOUBT.items() if sure != "plain"
 }
 
 

@@ -67,11 +67,15 @@ def magnitudes(
     columns: Sequence[Label],
     across: str,
     linear: bool = False,
+    top: float = 0,
 ) -> Panel:
-    """Shaded by size: against 1 if `linear`, otherwise on a root scale that keeps small entries visible."""
+    """Shaded by size: against 1 if `linear`, otherwise on a root scale that keeps small entries visible.
+
+    Panels with the same `top`, their largest value, share that scale.
+    """
     size = np.where(nonzero, np.abs(values), 0)
     shades = np.where(
-        nonzero, _ZERO + (1 - _ZERO) * (size if linear else np.sqrt(size / (size.max() or 1))), 0
+        nonzero, _ZERO + (1 - _ZERO) * (size if linear else np.sqrt(size / (top or size.max() or 1))), 0
     )
     cells = np.full(values.shape, "", dtype=object)
     cells[nonzero] = [_short(value) for value in values[nonzero]]

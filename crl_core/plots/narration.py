@@ -6,9 +6,13 @@ import numpy as np
 
 from crl_core.arrays import Array
 from crl_core.errors import listed
+from crl_core.plots.evidence import MOST_PAIRS, decided_pairs
 from crl_core.plots.latents import MOST_PANELS
 from crl_core.plots.walk import Walk
 from crl_core.recovery.records import ChangeMatrix
+from crl_core.scores.sources import sources
+
+MODELLED = {"gaussian", "fitted"}  # sources whose scores are those of one causal model
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,24 @@ def _if_claimed(walk: Walk, sentence: str) -> str:
     return "" if walk.recovery.identified == "nothing" else sentence
 
 
+def _modelled(walk: Walk) -> bool:
+    return walk.recovery.steps.scores.source in MODELLED
+
+
+def _error(walk: Walk) -> str:
+    return " and estimation error" if walk.estimated else ""
+
+
+def origin(walk: Walk) -> tuple[str, str]:
+    """Which estimator gave the scores and why, and what the steps are then worth."""
+    step = walk.recovery.steps.scores
+    caveat = (
+        " The steps confirm the structure of the model fitted to the samples; they are not a second, "
+        "independent test of it."
+    )
+    return f"Scores: {sources()[step.source].label}.", step.reason + caveat * _modelled(walk)
+
+
 def scores(walk: Walk) -> Caption:
     step = walk.recovery.steps.scores
     return Caption(
@@ -36,7 +58,74 @@ def scores(walk: Walk) -> Caption:
         "the target's parents, but X blends the latents, so the change smears over its columns.",
         r"\Delta_{j,m} = 1 \iff \big[s^m(x) - s(x)\big]_j \not\equiv 0, \qquad s = \nabla \log p",
         f"{step.raw.pattern.sum()} of {step.raw.pattern.size} entries change, yet no environment moves the "
-        f"score in more than {_count(step.ranks.max(), 'direction')}. {step.latents_reason} {step.reason}",
+        f"score in more than {_count(step.ranks.max(), 'direction')}. {step.latents_reason} "
+        + (
+            "Changes too small to tell from estimation error count as none."
+            if walk.estimated
+            else step.reason
+        ),
+    )
+
+
+def spectra(walk: Walk) -> Caption:
+    step = walk.recovery.steps.scores
+    low, high = step.ranks.min(), step.ranks.max()
+    known = f"Every rank is {low}." if low == high else f"The ranks run from {low} to {high}."
+    margins = np.divide(
+        step.spectra, step.cuts[:, None], out=np.zeros_like(step.spectra), where=step.cuts[:, None] > 0
+    )
+    if (kept := margins[margins > 1]).size:
+        known += f" The weakest direction that counts is {kept.min():,.1f} times its cut."
+    return Caption(
+        "Count the directions of change.",
+        "Each dot is the size of an environment's score difference along one direction. A target and its "
+        "parents give one direction each at most, and what lies under the cut is taken for "
+        f"{'estimation error' if walk.estimated else 'rounding'}.",
+        r"\operatorname{rank}\, \mathbb E\big[(s^m - s)(s^m - s)^\top\big] \le 1 + |\mathrm{pa}(i_m)|",
+        known,
+    )
+
+
+def beside_exact(walk: Walk) -> Caption:
+    assert walk.truth
+    noisy = walk.truth.run.simulation.world.scenario.transform.noise > 0
+    return Caption(
+        "Check the estimate against the simulation.",
+        "Both matrices use the encoder that the estimated scores gave. An exact entry where no change was "
+        "decided shows an error in that encoder, or a missed change. Recovery never saw the exact one."
+        + " It leaves out the measurement noise."
+        * noisy,
+        r"\sqrt{\mathbb E\,\big[s^m(\hat z) - s(\hat z)\big]_j^2} \qquad \text{in row } j \text{, column } m",
+        _size_error(walk),
+    )
+
+
+def _size_error(walk: Walk) -> str:
+    assert walk.truth
+    exact, estimated = (
+        np.linalg.norm(factors, axis=(1, 2))
+        for factors in (walk.truth.exact_factors, walk.recovery.steps.scores.factors)
+    )
+    if not (changed := exact > 0).any():
+        return "The exact differences are all zero, so the estimate is noise alone."
+    error = np.median(np.abs(estimated[changed] / exact[changed] - 1))
+    return f"The overall size of an environment's estimated difference is off by {error:.1%} at the median."
+
+
+def edge_evidence(walk: Walk) -> Caption:
+    recovery, shown = walk.recovery, len(decided_pairs(walk))
+    doubtful = (recovery.evidence.doubtful & recovery.adjacency).sum()
+    known = f"{_count(recovery.adjacency.sum(), 'edge')}, {doubtful or 'none'} of them doubtful."
+    if absent := len(walk.doubtful_absences()):
+        known += f" {_count(absent, 'pair')} left out by a close decision."
+    if shown > MOST_PAIRS:
+        known += f" The picture shows the {MOST_PAIRS} least certain."
+    return Caption(
+        "Weigh each edge.",
+        f"{recovery.evidence.method} An edge is doubtful, with a question mark in the graph, if its "
+        "presence or its direction was a close decision.",
+        r"p = \Pr\big(\text{evidence this strong} \mid \text{no edge } j \to i\big)",
+        known,
     )
 
 
@@ -45,18 +134,25 @@ def sparsest(walk: Walk) -> Caption:
     if walk.ancestral:
         return Caption(
             "Take each encoder row from one environment.",
-            "Here the scores change in too few directions to single out the sparsest encoder (Assumption 3 "
-            "fails, as with linear mechanisms). LSCALE-I takes over: any direction in which an environment "
-            "changes the score measures its target, mixed with the target's parents at most.",
+            f"Here the {'estimated ' * walk.estimated}scores change in too few directions to single out the "
+            "sparsest encoder (Assumption 3 fails, as with linear mechanisms). LSCALE-I takes over: any "
+            "direction in which an environment changes the score measures its target, "
+            "mixed with the target's parents at most."
+            + " Here the fitted model supplies the rows."
+            * _modelled(walk),
             r"\hat Z_i = h_i^\top X, \qquad h_i \in \operatorname{span}\{\, s^{m_i}(x) - s(x) \,\}",
             f"An encoder with {_count(changes, 'change')}. "
-            + _if_claimed(walk, "It is right up to mixing with ancestors."),
+            + _if_claimed(walk, f"It is right up to mixing with ancestors{_error(walk)}."),
         )
     return Caption(
         "Find the encoder with the fewest changes.",
         "An encoder turns X into candidate latents Ẑ. A wrong one spreads each change over more coordinates, "
-        "so none is sparser than the true one (Lemma 11). We get it without a search, by intersecting the "
-        "spaces that the score differences span.",
+        "so none is sparser than the true one (Lemma 11). "
+        + (
+            "Here it comes with the model that was fitted to the samples."
+            if _modelled(walk)
+            else "We get it without a search, by intersecting the spaces that the score differences span."
+        ),
         r"\hat T \in \arg\min_U \big\|\Delta_X(U^\top)\big\|_0, \qquad \hat Z = \hat T^{+} X",
         f"An encoder with only {_count(changes, 'change')}. Its rows are latents, in no order yet. "
         "In step 4 you can try to beat it by hand.",
@@ -93,7 +189,9 @@ def graph(walk: Walk) -> Caption:
     return Caption(
         "Read off the graph.",
         "An environment changes the score at its target and the target's parents. So every entry above the "
-        "diagonal is an arrow, from its row to its column.",
+        "diagonal is an arrow, from its row to its column."
+        + " With estimated scores, a statistical test decides each entry."
+        * walk.estimated,
         r"\mathrm{pa}(i) = \{\, j \ne i : K_{j,i} = 1 \,\}",
         f"A graph with {_count(edges, 'edge')}. {_surrounded(walk)}",
     )
@@ -113,7 +211,7 @@ def _largest_mixing(weights: Array) -> float:
 
 
 def mixing(walk: Walk) -> Caption:
-    found = ""
+    found, scale = "", f"up to scale{_error(walk)}."
     if walk.truth:
         outside = np.abs(walk.truth.mixed[~walk.truth.run.comparison.allowed]).max(initial=0)
         found = f"Outside the allowed pattern, the largest weight is {outside:.3f}."
@@ -122,19 +220,19 @@ def mixing(walk: Walk) -> Caption:
             "Latents may still contain their ancestors.",
             "Without Assumption 3 the scores cannot separate a latent from what lies upstream of it.",
             r"\hat Z_i = c_i Z_i + \sum\nolimits_{j \in \mathrm{an}(i)} b_{ij} Z_j",
-            f"{_if_claimed(walk, 'Roots are recovered up to scale.') or 'No guarantee.'} {found}",
+            f"{_if_claimed(walk, f'Roots are recovered {scale}') or 'No guarantee.'} {found}",
         )
     return Caption(
         "Only surrounded nodes stay mixed.",
         "A node j surrounds i if it is a parent of i and of every child of i. Wherever the score changes "
         "along i it already changes along j, so adding Zj to Ẑi leaves no trace in the change matrix.",
         r"\hat Z_i = c_i Z_i + \sum\nolimits_{j \in \mathrm{sur}(i)} b_{ij} Z_j \qquad \text{(Theorem 13)}",
-        f"{_surrounded(walk)} {_if_claimed(walk, 'Any other latent is recovered up to scale.')} {found}",
+        f"{_surrounded(walk)} {_if_claimed(walk, f'Any other latent is recovered {scale}')} {found}",
     )
 
 
 def by_hand(walk: Walk, mixed: ChangeMatrix, touched: bool) -> Caption:
-    before, after = walk.recovery.steps.order.changes.pattern.sum(), mixed.pattern.sum()
+    before, after = walk.untouched.pattern.sum(), mixed.pattern.sum()
     if not touched:
         known = f"The recovered encoder has {_count(before, 'change')}. Move a slider and try for fewer."
     elif after > before:
@@ -147,6 +245,8 @@ def by_hand(walk: Walk, mixed: ChangeMatrix, touched: bool) -> Caption:
         known = f"{after} changes instead of {before}."
     if walk.ancestral:
         known += " The lemmas promise nothing here, since Assumption 3 fails."
+    if walk.estimated:
+        known += " This count takes every entry above the cut, so it can differ from what the tests decided."
     return Caption(
         "Try to beat the encoder.",
         "Adding Ẑj to Ẑi copies the changes in row i into row j. The matrix fills in (Lemma 11), unless "
@@ -194,14 +294,19 @@ def unmixing(walk: Walk) -> Caption:
             formula,
             f"The interventions {why}, so the step is skipped and any mixing stays.",
         )
-    known = f"Each latent is uncorrelated with its {others} in its own environment."
+    known = (
+        f"Each latent is {'nearly ' * walk.estimated}uncorrelated with its {others} in its own environment."
+    )
     if walk.truth:
         before, after = _largest_mixing(walk.truth.mixed), _largest_mixing(walk.truth.unmixed)
         known += f" The largest weight off the diagonal went from {before:.2f} to {after:.2f}."
     return Caption(
         "Hard interventions remove the mixing.",
         f"In its own environment a node is cut off from its parents, so any correlation left with its "
-        f"{others} is mixing. Regress it on them there and subtract. Only sampling error remains.",
+        f"{others} is mixing. Regress it on them there and subtract. Only "
+        f"{'estimation' if walk.estimated else 'sampling'} error remains."
+        + " Here the fit imposed that independence itself."
+        * _modelled(walk),
         formula,
         known,
     )

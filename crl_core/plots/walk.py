@@ -10,13 +10,15 @@ import numpy as np
 from crl_core.arrays import Array, Indices, Mask
 from crl_core.checks.markov import MOST_SAMPLES, MarkovEvidence, markov_evidence
 from crl_core.graphs import closure, named_graph
-from crl_core.metrics import Comparison, mixing_matrix
-from crl_core.model.scenario import Scenario
+from crl_core.metrics import Comparison, exact_factors, mixing_matrix
+from crl_core.model.scenario import EXACT, Scenario
 from crl_core.plots.environments import node_labels
-from crl_core.plots.graph import EdgeView, GraphView, NodeView, Status, scenario_view
+from crl_core.plots.graph import IN_DOUBT, EdgeView, GraphView, NodeView, Status, scenario_view
 from crl_core.plots.layout import layered_layout
 from crl_core.plots.palette import node_colour
 from crl_core.plots.panels import Label, column_labels
+from crl_core.recovery.changes import remix
+from crl_core.recovery.records import ChangeMatrix
 from crl_core.recovery.result import Recovery
 from crl_core.runs import Run
 
@@ -50,6 +52,10 @@ class Truth:
     @cached_property
     def unmixed(self) -> Array:
         return self._mixing(self.run.recovery.steps.latents.encoder)
+
+    @cached_property
+    def exact_factors(self) -> Array:
+        return exact_factors(self.run.recovery, self.run.simulation)
 
     def _mixing(self, encoder: Array) -> Array:
         return mixing_matrix(self.run.recovery, self.run.simulation, self.run.comparison.matching, encoder)
@@ -85,6 +91,10 @@ class Walk:
         """Step 4 gives ancestors rather than parents."""
         return self.recovery.steps.sparsest.route == "LSCALE-I"
 
+    @property
+    def estimated(self) -> bool:
+        return self.recovery.steps.scores.source != EXACT
+
     @cached_property
     def latents(self) -> list[Label]:
         """Each recovered latent, named and coloured after its true node, or else after its environment."""
@@ -107,15 +117,28 @@ class Walk:
         latents = self.recovery.transform(self.observational[:MOST_SAMPLES], graph.encoder)
         return markov_evidence(latents, graph.adjacency)
 
+    @cached_property
+    def untouched(self) -> ChangeMatrix:
+        """Step 4's matrix by the rule that judges a mixing by hand: the cut alone, with no tests."""
+        return remix(self.recovery.steps, np.eye(len(self.latents)))
+
     def named(self, latents: Indices) -> list[str]:
         return [self.latents[latent].text for latent in latents]
 
     def adjacency(self, final: bool) -> Mask:
         return self.recovery.adjacency if final else self.recovery.steps.graph.adjacency
 
+    def settled(self, final: bool) -> bool:
+        """This graph is the one that the evidence is about."""
+        return np.array_equal(self.adjacency(final), self.recovery.adjacency)
+
+    def doubtful_absences(self) -> list[list[str]]:
+        close = self.recovery.evidence.doubtful & ~self.recovery.adjacency
+        return [self.named(pair) for pair in np.argwhere(close)]
+
     def edges(self, final: bool) -> list[EdgeView]:
         """The graph's edges. With a truth they carry its names, and wrong or missing ones are marked."""
-        doubtful = self.recovery.evidence.doubtful & final
+        doubtful = self.recovery.evidence.doubtful & self.settled(final)
         kinds: dict[Status, Mask] = {"plain": self.adjacency(final)}
         names = [label.text for label in self.latents]
         if self.truth:
@@ -123,9 +146,10 @@ class Walk:
             kinds = {"plain": found.adjacency & found.expected, "extra": found.extra}
             kinds |= {"reversed": found.reversed, "missing": found.missing}
             names = [label.text for label in self.truth.nodes]
-        kinds |= {"doubtful": kinds["plain"] & doubtful, "plain": kinds["plain"] & ~doubtful}
         return [
-            EdgeView(names[j], names[i], kind) for kind, mask in kinds.items() for j, i in np.argwhere(mask)
+            EdgeView(names[j], names[i], IN_DOUBT[kind] if doubtful[j, i] else kind)
+            for kind, mask in kinds.items()
+            for j, i in np.argwhere(mask)
         ]
 
     def graph_view(self, final: bool, scenario: Scenario | None = None) -> GraphView:

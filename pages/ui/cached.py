@@ -1,32 +1,37 @@
 """Results derived from a scenario, computed once and shared between visitors. Treat them as read-only.
 
-The caches hold at most `SMALL_ENTRIES` results of `SMALL_BYTES` each, and the one latest larger result.
+The caches hold at most `SMALL_ENTRIES` simulations of `SMALL_BYTES` each, and the one latest larger one.
 """
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from dataclasses import dataclass, field
+from functools import partial
 
 import streamlit as st
 
-from crl_core.model.scenario import Scenario
+from crl_core.model.scenario import EXACT, Scenario
 from crl_core.model.simulation import Simulation, simulate
 from crl_core.plots.walk import Walk
-from crl_core.runs import run
+from crl_core.runs import Run, recover_simulated
+from pages.ui import jobs
 
 SMALL_ENTRIES = 16
 SMALL_BYTES = 16 * 2**20
 
-Result = TypeVar("Result")
+
+@dataclass(frozen=True)
+class _Entry:
+    simulation: Simulation
+    walks: dict[str, Walk] = field(default_factory=dict)  # by the scenario's `scores`
 
 
 @st.cache_resource(max_entries=SMALL_ENTRIES, show_spinner="Computing…")
-def _small(key: tuple[str, str], _compute: Callable[[], Any]) -> Any:
-    return _compute()
+def _small(key: str, _scenario: Scenario) -> _Entry:
+    return _Entry(simulate(_scenario))
 
 
 @st.cache_resource(max_entries=1, show_spinner="Computing…")
-def _large(key: tuple[str, str], _compute: Callable[[], Any]) -> Any:
-    return _compute()
+def _large(key: str, _scenario: Scenario) -> _Entry:
+    return _Entry(simulate(_scenario))
 
 
 def _bytes(scenario: Scenario) -> int:
@@ -36,17 +41,27 @@ def _bytes(scenario: Scenario) -> int:
     return 8 * (samples + environments * latents**2)
 
 
-def _cached(kind: str, scenario: Scenario, compute: Callable[[], Result]) -> Result:
+def _key(scenario: Scenario) -> str:
     # Dragging a node changes no number. Pages take positions from the current scenario.
-    key = kind, scenario.model_dump_json(exclude={"nodes": {"__all__": {"position"}}})
-    return (_small if _bytes(scenario) <= SMALL_BYTES else _large)(key, compute)
+    return scenario.model_dump_json(exclude={"scores": True, "nodes": {"__all__": {"position"}}})
+
+
+def _entry(scenario: Scenario) -> _Entry:
+    return (_small if _bytes(scenario) <= SMALL_BYTES else _large)(_key(scenario), scenario)
 
 
 def simulation(scenario: Scenario) -> Simulation:
     """Samples alone, so that a scenario which recovery refuses can still be looked at."""
-    return _cached("simulation", scenario, lambda: simulate(scenario))
+    return _entry(scenario).simulation
 
 
 def walk(scenario: Scenario) -> Walk:
-    """The recovery, with the run that it came from as its truth."""
-    return _cached("walk", scenario, lambda: Walk.of(run(scenario)))
+    """The recovery, with the run that it came from as its truth. Estimated scores make it a job."""
+    entry = _entry(scenario)
+    if scenario.scores not in entry.walks:
+        compute = partial(recover_simulated, scenario, entry.simulation)
+        recovery = (
+            compute() if scenario.source == EXACT else jobs.result((_key(scenario), scenario.scores), compute)
+        )
+        entry.walks.setdefault(scenario.scores, Walk.of(Run.of(entry.simulation, recovery)))
+    return entry.walks[scenario.scores]

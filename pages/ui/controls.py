@@ -79,7 +79,8 @@ def _control(title: str, field: FieldInfo, binding: dict[str, Any]) -> None:
         for side in ("ge", "le")
     )
     if low is not None and high is not None and high - low <= MAX_SLIDER_RANGE:
-        st.slider(title, low, high, step=1 if number is int else 0.05, **binding)
+        hints: Any = field.json_schema_extra or {}
+        st.slider(title, low, high, step=hints.get("step", 1 if number is int else 0.05), **binding)
         if field.description:
             st.caption(field.description)
     else:

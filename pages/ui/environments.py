@@ -56,7 +56,9 @@ def _explain_samples(scenario: Scenario, target: int) -> None:
         f"In Z the intervention can move **{_named(scenario, [target])}** {reach}. "
         "Each column of X blends all the latents, so X does not show which one was touched."
     )
-    st.latex(scenario.transform.formula)
+    st.latex(
+        scenario.transform.formula + (r" + \text{measurement noise}" if scenario.transform.noise else "")
+    )
 
 
 def _explain_mechanism(scenario: Scenario, environment: Environment, has_parents: bool) -> None:
@@ -84,6 +86,8 @@ def _explain_scores(scenario: Scenario, simulation: Simulation, environment: Env
         "The *score* is the gradient of the log density. Laws that an intervention keeps cancel in the "
         f"difference, so it can change only along the target and its parents (Lemma 4). {found}"
     )
+    if scenario.transform.noise:
+        st.caption("The change in X is shown as it would be without the measurement noise.")
     st.latex(r"s^m(z) - s(z) = \nabla_z \log q(z_i \mid z_{\mathrm{pa}(i)})"
              r" - \nabla_z \log p(z_i \mid z_{\mathrm{pa}(i)})")  # fmt: skip
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import streamlit as st
 
 from crl_core.errors import InputError
-from pages.ui import state
+from pages.ui import jobs, state
 from pages.ui.text import plain
 
 
@@ -15,6 +15,8 @@ from pages.ui.text import plain
 def guarded(key: str) -> Iterator[None]:
     try:
         yield
+    except jobs.Unfinished:
+        st.rerun()  # a section's result has left the cache, and only its page can show the job
     except InputError as error:
         _way_back(plain(error), key)
     except Exception:

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from pages.ui import sharing, state
+from pages.ui import jobs, sharing, state
 from pages.ui.guard import guarded, section
 from pages.ui.text import plain
 
@@ -16,7 +16,7 @@ def run_page(page: st.Page) -> None:
     st.set_page_config(f"{page.title} · CRL Explorer", logo, layout="wide")
     st.logo(logo)
     st.html(Path(__file__).with_suffix(".css"))
-    with guarded("page"):
+    with jobs.stopping_unwanted(), guarded("page"):
         sharing.open_link()
         with st.container(key="toolbar"):
             section("toolbar", _toolbar)

@@ -46,7 +46,7 @@ def attempt(change: Callable[..., Scenario], *arguments: Any) -> None:
     """Adopt `change(scenario, ...)` if it can be simulated. Otherwise keep the scenario and say why."""
     try:
         new = change(scenario(), *arguments)
-        _ = build_world(new).pilot
+        build_world(new).require_moderate()
     except InputError as error:
         _visit().refusal = str(error)
     else:

@@ -18,10 +18,9 @@ _component = st.components.v2.component(
 )
 
 
-def step_places(title: str) -> dict[int, DeltaGenerator]:
-    """Draw the page's title beside the controls, and give each step's container."""
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.title(title, anchor=False, width="stretch")
+def step_places(heading: DeltaGenerator) -> dict[int, DeltaGenerator]:
+    """Add the controls to the page's heading, and give each step's container."""
+    with heading:
         _component(key="stepper", data={"names": list(STEPS.values())}, width="content")
     with st.container(gap=None):
         return {step: st.container(key=f"walk_step_{step}") for step in STEPS}

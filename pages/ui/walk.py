@@ -9,10 +9,11 @@ import streamlit as st
 
 from crl_core.errors import listed
 from crl_core.model.scenario import Scenario
-from crl_core.plots import changes, latents, narration
+from crl_core.plots import changes, evidence, latents, narration
 from crl_core.plots.graph import scenario_view
 from crl_core.plots.walk import Walk
 from crl_core.recovery.result import CLAIMS
+from pages.ui import jobs, sources
 from pages.ui.captions import show_caption, show_verdict
 from pages.ui.charts import Chart, show
 from pages.ui.graph import show_graph
@@ -43,6 +44,10 @@ def _vanishing_figure(walk: Walk) -> go.Figure:
     return latents.unmixing_figure(walk.truth)
 
 
+def _final_exact_figure(walk: Walk) -> go.Figure:
+    return changes.exact_figure(walk, final=True)
+
+
 def _picture(step: int, walk: Walk, draw: Draw, tell: Callable[[Walk], narration.Caption]) -> None:
     caption = tell(walk)
     show(_chart(walk, draw), f"step_{step}", f"{caption.lead} {caption.known}")
@@ -56,6 +61,9 @@ def _edge_list(walk: Walk, final: bool) -> str:
         arrows = [f"{edge.source} → {edge.target}" for edge in edges if edge.status == status]
         heading = "Recovered" if status == "plain" else status.capitalize()
         lines.append(f"**{heading}:** {plain(listed(arrows, MOST_LISTED)) or 'no edges'}.")
+    if walk.settled(final) and (absent := walk.doubtful_absences()):
+        arrows = [f"{source} → {target}" for source, target in absent]
+        lines.append(f"**Left out by a close decision:** {plain(listed(arrows, MOST_LISTED))}.")
     return " ".join(lines)
 
 
@@ -99,10 +107,18 @@ def _views(step: int, walk: Walk, scenario: Scenario | None) -> dict[str, Callab
         unmixing = {"The mixing vanishes": picture(_vanishing_figure, narration.unmixing), **unmixing}
     if walk.ancestral and walk.recovery.steps.unmixing.applied:
         unmixing["From ancestors to parents"] = graphs(final=True)
+    beside = "Exact beside estimated"
+    comparable = bool(walk.truth) and walk.estimated
+    if comparable and walk.recovery.steps.unmixing.applied:
+        unmixing[beside] = picture(_final_exact_figure, narration.beside_exact)
     views: list[dict[str, Callable[[], None]]] = [
-        {"In X, the changes are dense": picture(changes.raw_figure, narration.scores)},
+        {
+            "In X, the changes are dense": picture(changes.raw_figure, narration.scores),
+            "The spectra and the cut": picture(evidence.spectra_figure, narration.spectra),
+        },
         {"From dense to sparse": picture(changes.sparsest_figure, narration.sparsest)},
-        {"From sparse to triangular": picture(changes.order_figure, narration.order)},
+        {"From sparse to triangular": picture(changes.order_figure, narration.order)}
+        | ({beside: picture(changes.exact_figure, narration.beside_exact)} if comparable else {}),
         {
             "The graph": graphs(final=False),
             "What stays mixed": picture(latents.mixing_figure, narration.mixing),
@@ -115,6 +131,7 @@ def _views(step: int, walk: Walk, scenario: Scenario | None) -> dict[str, Callab
                 latents.latents_figure, narration.latents
             ),
             "The final graph": graphs(final=True),
+            "The evidence for each edge": picture(evidence.edges_figure, narration.edge_evidence),
         },
     ]
     return views[step - 1]
@@ -136,7 +153,19 @@ def _show_step(step: int, fetch: Callable[[], Walk], scenario: Scenario | None) 
 
 def show_steps(title: str, walk: Callable[[], Walk], scenario: Scenario | None = None) -> None:
     """Draw the stepper and every step. Each asks for the `walk` anew, so that no visitor holds on to one."""
-    walk()  # a refusal stops here, with one message
-    for step, place in step_places(title).items():
+    with (heading := st.container(horizontal=True, vertical_alignment="center")):
+        st.title(title, anchor=False, width="content")
+        if scenario:
+            sources.choose_source(scenario)
+        st.space("stretch")
+    try:
+        walk()  # a refusal stops here, with one message
+    except jobs.Unfinished:
+        if scenario is None:
+            raise
+        sources.show_wait(scenario)
+        return
+    sources.show_origin(walk())
+    for step, place in step_places(heading).items():
         with place:
             section(f"step_{step}", partial(_show_step, step, walk, scenario))

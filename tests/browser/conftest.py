@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -36,15 +37,20 @@ def browser(chromium):
 
 @pytest.fixture(scope="package")
 def server(chromium, tmp_path_factory):
+    with serving("app.py", tmp_path_factory.mktemp("server") / "log") as address:
+        yield address
+
+
+@contextmanager
+def serving(script, log):
     with socket.create_server((LOOPBACK, 0)) as probe:
         port = probe.getsockname()[1]
-    log = tmp_path_factory.mktemp("server") / "log"
     command = [
         sys.executable,
         "-m",
         "streamlit",
         "run",
-        "app.py",
+        script,
         f"--server.port={port}",
         "--server.headless=true",
     ]

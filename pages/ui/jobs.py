@@ -1,0 +1,136 @@
+"""Long computations, with their progress and a Cancel button. Each visitor runs one at a time.
+
+A page asks for `result(key, compute)` on every run, and answers `Unfinished` with `show_unfinished`.
+A job stops at its next progress report once its visitor asks for another, draws a page that does not
+ask for it, or disconnects. It runs in a thread of its own, so it must not call Streamlit.
+"""
+
+from collections.abc import Callable, Hashable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+from uuid import uuid4
+
+import streamlit as st
+
+from crl_core.progress import Progress
+from pages.ui.text import plain
+
+PATIENCE = 0.25  # seconds: a job quicker than this never shows a progress bar
+REFRESH = 0.4  # seconds between two looks at a running job
+
+Result = TypeVar("Result")
+
+
+class Unfinished(Exception):
+    """The job is still running, or was cancelled."""
+
+
+class _Stopped(BaseException):
+    """Ends a job from within. No `except Exception` on its way can swallow it."""
+
+
+class Job:
+    def __init__(self, key: Hashable, compute: Callable[[Progress], Any], thread: ThreadPoolExecutor) -> None:
+        self.key, self.stopped = key, False
+        self.share, self.activity = 0.0, "Starting"
+        self.future: Future[Any] = thread.submit(self._run, compute)
+
+    def _run(self, compute: Callable[[Progress], Any]) -> Any:
+        with suppress(_Stopped):  # kept, its traceback would hold on to the job's data
+            return compute(self._report)
+
+    def _report(self, share: float, activity: str) -> None:
+        if self.stopped:
+            raise _Stopped
+        self.share, self.activity = min(max(float(share), 0.0), 1.0), activity
+
+    def stop(self) -> None:
+        self.stopped = True
+        self.future.cancel()  # in case it still waits for the job before it to end
+
+    @property
+    def succeeded(self) -> bool:
+        return not self.stopped and self.future.done() and self.future.exception() is None
+
+
+@dataclass
+class Worker:
+    """One visitor's thread and latest job."""
+
+    thread: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1, "job"))
+    name: str = field(default_factory=lambda: uuid4().hex)
+    job: Job | None = None
+    wanted: bool = False  # by the page that is being drawn
+
+    def forget(self) -> None:
+        job, self.job = self.job, None
+        if job:
+            job.stop()
+
+
+def _worker() -> Worker:
+    if "worker" not in st.session_state:
+        st.session_state["worker"] = Worker()
+    return st.session_state["worker"]
+
+
+@st.cache_resource(scope="session", on_release=Worker.forget, show_spinner=False)
+def _until_disconnected(name: str, _worker: Worker) -> Worker:
+    return _worker
+
+
+def result(key: Hashable, compute: Callable[[Progress], Result]) -> Result:
+    """What `compute` returns or raises. It is started unless the visitor's latest job has this key.
+
+    That job keeps its result, so leave anything bulky to a bounded cache.
+    """
+    worker = _worker()
+    worker.wanted, job = True, worker.job
+    if job is None or job.key != key:
+        _until_disconnected(worker.name, worker)
+        worker.forget()
+        job = worker.job = Job(key, compute, worker.thread)
+        wait([job.future], PATIENCE)
+    if job.stopped or not job.future.done():
+        raise Unfinished
+    return job.future.result()
+
+
+@contextmanager
+def stopping_unwanted() -> Iterator[None]:
+    """Around a whole page. An interrupted run stops nothing, since another follows at once."""
+    worker = _worker()
+    worker.wanted = False
+    yield
+    if not worker.wanted and worker.job and not worker.job.succeeded:
+        worker.forget()
+
+
+def _watch(job: Job) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        st.progress(job.share, f"{job.share:.0%} · {plain(job.activity)}")
+        if st.button("Cancel", "job_cancel", icon=":material/stop_circle:"):
+            job.stop()
+    if job.stopped or job.future.done():
+        st.rerun()
+
+
+def show_unfinished(title: str, about: str, alternatives: Callable[[], object]) -> None:
+    """The job's progress, or after a Cancel the ways on. `alternatives` draws buttons beside Run again."""
+    worker = _worker()
+    if (job := worker.job) is None:
+        return
+    with st.container(border=True, key="job"):
+        st.subheader(title, anchor=False)
+        st.markdown(plain(about))
+        if not job.stopped:
+            st.fragment(_watch, run_every=REFRESH)(job)
+            return
+        st.info("Cancelled. Nothing is running, and your settings are kept.", icon=":material/stop_circle:")
+        with st.container(horizontal=True):
+            st.button(
+                "Run again", "job_again", on_click=worker.forget, type="primary", icon=":material/replay:"
+            )
+            alternatives()

@@ -1,0 +1,50 @@
+"""Where a scenario's scores come from: the choice, the wait for an estimate, and what was used."""
+
+import streamlit as st
+
+from crl_core.model.scenario import EXACT, Scenario
+from crl_core.plots import narration
+from crl_core.plots.walk import Walk
+from crl_core.runs import NO_EXACT_SCORES
+from crl_core.scores.sources import sources
+from pages.ui import jobs, state
+from pages.ui.controls import bound
+from pages.ui.text import plain
+
+
+def _use(kind: str) -> None:
+    state.set_scenario(state.scenario().replace(scores=kind))
+
+
+def choose_source(scenario: Scenario) -> None:
+    labels = {} if scenario.transform.noise else {EXACT: "Exact"}
+    labels |= {kind: source.label for kind, source in sources().items()}
+    st.selectbox(
+        "Scores",
+        list(labels),
+        format_func=lambda kind: f"Scores: {labels[kind]}",
+        label_visibility="collapsed",
+        width=230,
+        **bound("scores", scenario.source, _use),
+    )
+
+
+def _use_exact() -> None:
+    now = state.scenario()
+    state.set_scenario(now.replace(scores=EXACT, transform=now.transform.replace(noise=0)))
+
+
+def show_wait(scenario: Scenario) -> None:
+    source, noisy = sources()[scenario.source], scenario.transform.noise > 0
+    label = "Remove the measurement noise and use exact scores" if noisy else "Use exact scores"
+    jobs.show_unfinished(
+        "Estimating the scores from the samples",
+        f"{NO_EXACT_SCORES * noisy} {source.label}: {source.summary}",
+        lambda: st.button(label, "use_exact", on_click=_use_exact),
+    )
+
+
+def show_origin(walk: Walk) -> None:
+    if walk.estimated:
+        lead, sentence = narration.origin(walk)
+        st.caption(f"**{plain(lead)}** {plain(sentence)}")

@@ -36,8 +36,11 @@ IN_DOUBT: dict[Status, Status] = {
     "missing": "doubtful missing",
     "reversed": "doubtful reversed",
 }
+# A wrong edge in doubt keeps its colour, and gains a question mark and a gap after every second dash.
 EDGE_STYLES |= {
-    close: {**EDGE_STYLES[sure], "label": f"{sure}?"} for sure, close in IN_DOUBT.items() if sure != "plain"
+    IN_DOUBT[sure]: {**style, "dash": [*style["dash"], *style["dash"][:-1], 14], "label": f"{sure}?"}
+    for sure, style in EDGE_STYLES.items()
+    if sure in ("extra", "missing", "reversed")
 }
 
 

@@ -129,6 +129,16 @@ def edge_evidence(walk: Walk) -> Caption:
     )
 
 
+def _how_found(walk: Walk) -> str:
+    if _modelled(walk):
+        return "Here it comes with the model that was fitted to the samples."
+    if walk.estimated:
+        return (
+            "Estimated scores have no exact zeros, so we look for the most entries that sink into the noise."
+        )
+    return "We get it without a search, by intersecting the spaces that the score differences span."
+
+
 def sparsest(walk: Walk) -> Caption:
     changes = walk.recovery.steps.sparsest.changes.pattern.sum()
     if walk.ancestral:
@@ -147,12 +157,7 @@ def sparsest(walk: Walk) -> Caption:
     return Caption(
         "Find the encoder with the fewest changes.",
         "An encoder turns X into candidate latents Ẑ. A wrong one spreads each change over more coordinates, "
-        "so none is sparser than the true one (Lemma 11). "
-        + (
-            "Here it comes with the model that was fitted to the samples."
-            if _modelled(walk)
-            else "We get it without a search, by intersecting the spaces that the score differences span."
-        ),
+        "so none is sparser than the true one (Lemma 11). " + _how_found(walk),
         r"\hat T \in \arg\min_U \big\|\Delta_X(U^\top)\big\|_0, \qquad \hat Z = \hat T^{+} X",
         f"An encoder with only {_count(changes, 'change')}. Its rows are latents, in no order yet. "
         "In step 4 you can try to beat it by hand.",

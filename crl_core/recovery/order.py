@@ -52,7 +52,9 @@ def causal_order(scores: ScoreDifferences) -> Order:
         cuts = scores.cuts[waiting]
         leading, vectors, rest = _leading_values(residuals)
         single = rest <= cuts * np.sqrt(size - place)
-        chosen = np.argmax(leading * single if scores.exact and single.any() else leading / (rest + 1e-300))
+        # An estimate's noise grows roughly as the root of its size.
+        clarity = (leading if scores.exact else np.sqrt(leading)) / (rest + 1e-300)
+        chosen = np.argmax(leading * single if scores.exact and single.any() else clarity)
         forced[waiting[chosen]] = not single[chosen]
         rotation = np.linalg.svd(residuals[chosen] if not single[chosen] else vectors[[chosen]])[2]
         basis[place:] = rotation @ basis[place:]

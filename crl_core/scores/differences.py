@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crl_core.arrays import Array
+from crl_core.arrays import Array, Mask
 from crl_core.fitting.result import Fit
 
 PROBE_POINTS = 500
 OUTLIER_LENGTH = 20  # times the median: longer differences are shortened, so that none swamps the rest
 NO_CHANGE = 1e-9  # in whitened units, where a score is of order one
 EXACT_FLOOR = 1e-5  # noise this far below the signal is rounding
+FAINT_SHARE = 0.25
 ROUNDING_MARGIN = 100  # errors grow by up to this much as the order is built
 
 
@@ -51,11 +52,22 @@ def _root_rounding(spectra: Array) -> float:
     return float(worst) if least < EXACT_FLOOR else 0.0
 
 
-def summarise(values: Array, source: str, reason: str) -> ScoreDifferences:
+def _noisy_cuts(spectra: Array, changed: Mask) -> Array:
+    """Twice the noise in the likeliest root's difference, and more for stronger differences.
+
+    A difference far weaker than most may be noise alone, which says nothing of the noise in a real one.
+    """
+    candidates = changed & (spectra[:, 0] >= FAINT_SHARE * np.median(spectra[:, 0]))
+    top, noise = min(spectra[candidates, :2], key=lambda values: values[1] ** 2 / values[0])
+    return np.asarray(2 * max(noise, EXACT_FLOOR * top) * np.sqrt(np.maximum(spectra[:, 0] / top, 1)))
+
+
+def summarise(values: Array, source: str, reason: str, estimated: bool = False) -> ScoreDifferences:
     """Find the noise floor from the spectra themselves.
 
     A root's difference has rank one, so the rest of its spectrum is pure noise. If that is tiny, the
-    cut goes halfway to it on a log scale; if not, just above it.
+    cut goes halfway to it on a log scale; if not, just above it. An `estimated` difference can have
+    a low rank by construction, and is no more exact for that.
     """
     factors = moment_factors(values)
     spectra = np.linalg.svd(factors, compute_uv=False)
@@ -64,10 +76,11 @@ def summarise(values: Array, source: str, reason: str) -> ScoreDifferences:
     floor = np.finfo(float).eps
     if spectra.shape[1] > 1 and changed.any():
         floor = max(floor, np.min(spectra[changed, -1] / top[changed]))
+        floor = 1.0 if estimated else floor
     exact = bool(floor < EXACT_FLOOR)
     cuts = (
         max(0.1 * np.sqrt(floor), ROUNDING_MARGIN * _root_rounding(spectra[changed])) * top
         if exact
-        else 2 * np.min(spectra[:, 1] / np.sqrt(top + NO_CHANGE)) * np.sqrt(top)
+        else _noisy_cuts(spectra, changed)
     )
     return ScoreDifferences(source, reason, factors, spectra, np.where(changed, cuts, NO_CHANGE), exact)

@@ -1,0 +1,1 @@
+"""Sliced score matching. Importing the modules here imports JAX."""

@@ -128,7 +128,7 @@ def show_unfinished(title: str, about: str, alternatives: Callable[[], object]) 
         if not job.stopped:
             st.fragment(_watch, run_every=REFRESH)(job)
             return
-        st.info("Cancelled. Nothing is running, and your settings are kept.", icon=":material/stop_circle:")
+        st.info("Cancelled. Your settings are kept.", icon=":material/stop_circle:")
         with st.container(horizontal=True):
             st.button(
                 "Run again", "job_again", on_click=worker.forget, type="primary", icon=":material/replay:"

@@ -6,6 +6,7 @@ import numpy as np
 
 from crl_core.errors import InputError
 from crl_core.fitting.model import Model
+from crl_core.fitting.residuals import idle_environments
 from crl_core.fitting.result import Fit
 from crl_core.fitting.search import search
 from crl_core.fitting.task import Task
@@ -25,15 +26,19 @@ def fit_model(data: Whitened, hard: bool, linear: bool, seed: int, progress: Pro
     # The search is greedy, so it gets the environments in an order that depends on their content alone.
     sizes = np.trace(data.covariances, axis1=1, axis2=2) + np.sum(data.means**2, axis=1)
     listing = np.append(0, 1 + np.argsort(sizes[1:], kind="stable"))
-    found = search(Task.of(data.taken(listing), hard, linear, seed, progress))
+    task = Task.of(data.taken(listing), hard, linear, seed, progress)
+    found = search(task)
+    idle = listing[idle_environments(found.selected.model, task.full)]
     nodes = [
         replace(n, environments=tuple(listing[list(n.environments)].tolist()))
         for n in found.selected.model.nodes
     ]
     model = replace(found.selected.model, nodes=tuple(nodes))
-    untargeted = [not node.environments for node in nodes]
+    targets = model.targets(len(listing) - 1)
+    targets[idle - 1] = -1
+    untargeted = ~np.isin(np.arange(data.size), targets)
     order = np.lexsort((closure(model.adjacency).sum(axis=0), untargeted))
-    grid, targets = np.ix_(order, order), model.targets(len(listing) - 1)
+    grid = np.ix_(order, order)
     return model, Fit(
         model.encoder[order],
         np.where(targets < 0, -1, np.argsort(order)[targets]),

@@ -35,7 +35,12 @@ class Scoring:
     def factor(self, damping: float = 2e-6) -> tuple[Array, bool]:
         known = self.information[: self.starts[-1], : self.starts[-1]]
         # Mixing that the data cannot see has no information at all; the constant keeps it still.
-        return cho_factor(known + np.diag(damping * known.diagonal() + 0.5), check_finite=False)
+        try:
+            return cho_factor(known + np.diag(damping * known.diagonal() + 0.5), check_finite=False)
+        except np.linalg.LinAlgError:  # single-precision sums over very heavy tails
+            if damping > 1:
+                raise
+            return self.factor(30 * damping)
 
 
 def scoring(model: Model, batch: Batch, probes: Probes | None = None) -> Scoring:

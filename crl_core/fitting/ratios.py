@@ -4,6 +4,8 @@ A logistic classifier estimates the density ratio from that direction. A score t
 other direction would help it, and the same expansion improves the direction itself.
 """
 
+from itertools import pairwise
+
 import numpy as np
 from scipy.special import expit
 
@@ -39,7 +41,7 @@ class RatioTest:
         blocks = [data.encoded(each, np.eye(data.size), MAX_SAMPLES) for each in range(len(data.samples))]
         self.samples, self.rng = np.hstack(blocks), rng
         edges = np.cumsum([0, *(block.shape[1] for block in blocks)])
-        self.blocks = [slice(start, stop) for start, stop in zip(edges, edges[1:], strict=False)]
+        self.blocks = [slice(start, stop) for start, stop in pairwise(edges)]
         self.features = np.ones((1, edges[-1]), dtype=np.float32)
 
     def advance(self, basis: Array, known: int) -> None:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtri
 
-from crl_core.arrays import Array, Mask
+from crl_core.arrays import Array, Indices, Mask
 from crl_core.fitting.batches import Batch
-from crl_core.fitting.model import Model
-from crl_core.significance import ALARM_LEVEL, row_covariance
+from crl_core.fitting.conditional import MEAN, SPREAD
+from crl_core.fitting.model import Model, input_rows
+from crl_core.significance import ALARM_LEVEL, chi_square_tail, row_covariance
 
 VIEWS = 3
 TOLERATED = 0.12
@@ -56,3 +57,17 @@ def examine(model: Model, batch: Batch) -> Residuals:
     weights = usual * counts[:, None]
     drift = (means - np.sum(weights * means, axis=0) / weights.sum(axis=0)) / spreads * usual
     return Residuals(dependence, drift.reshape(-1, VIEWS, size), counts)
+
+
+def idle_environments(model: Model, batch: Batch) -> Indices:
+    """Those that their own mechanism explains no better than the observational one does."""
+    latents, idle = model.latents(batch), []
+    for index, node in enumerate(model.nodes):
+        for regime, environment in enumerate(node.environments, 1):
+            point = latents[environment][input_rows(node.parents)], latents[environment][1 + index]
+            gain = node.at(regime, *point).log_likelihood() - node.at(0, *point).log_likelihood()
+            # The direction was chosen to suit this environment, which costs degrees of freedom too.
+            degrees = 2 * model.size + node.free(regime, MEAN) + node.free(regime, SPREAD)
+            if chi_square_tail(gain * batch.weights[environment], degrees) > ALARM_LEVEL:
+                idle.append(environment)
+    return np.array(idle, dtype=int)

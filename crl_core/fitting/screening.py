@@ -1,4 +1,4 @@
-"""Two quick questions before any fit: which environments differ at all, and are the data Gaussian?"""
+"""Quick questions before any fit: which environments differ, and how, and are the data Gaussian?"""
 
 import numpy as np
 from scipy.linalg import eigh
@@ -8,6 +8,7 @@ from crl_core.significance import chi_square_tail
 from crl_core.whitened import Whitened
 
 MOST_SAMPLES = 10_000
+SHIFT_DOMINANCE = 3.0
 
 
 def _standardised(data: Whitened, environment: int, axes: Array) -> Array:
@@ -32,6 +33,13 @@ def change_p_values(data: Whitened) -> Array:
         tails = chi_square_tail([by_mean, by_covariance], [size, size * (size + 1) / 2])
         p_values.append(min(1, 2 * tails.min()))
     return np.array(p_values)
+
+
+def only_shifts(data: Whitened) -> bool:
+    """Whether every environment differs from the control in its mean far more than in its covariance."""
+    shifts = np.sum((data.means[1:] - data.means[0]) ** 2, axis=1)
+    stretches = np.sum(np.log(np.linalg.eigvalsh(data.covariances[1:]).clip(1e-12)) ** 2, axis=1) / 2
+    return bool(np.all(shifts > SHIFT_DOMINANCE * stretches))
 
 
 def gaussian_p_value(data: Whitened) -> float:

@@ -5,14 +5,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from crl_core.arrays import Mask
+from crl_core.fitting.conditional import Conditional
+from crl_core.fitting.model import Model
 from crl_core.fitting.peeling import Flag, peel
 from crl_core.fitting.residuals import examine
 from crl_core.fitting.reversal import Innovations, direction_margin, innovations_of, reversed_edge
-from crl_core.fitting.screening import change_p_values
-from crl_core.fitting.selection import Selected, dense_model, polished, select_edges
+from crl_core.fitting.screening import change_p_values, only_shifts
+from crl_core.fitting.selection import Selected, dense_model, fit_nodes, polished, select_edges
 from crl_core.fitting.sparsity import reliance
 from crl_core.fitting.task import Task
 from crl_core.graphs import causal_order, reduction
+from crl_core.recovery.changes import unit_rows
 from crl_core.recovery.diagnostics import dependence_on_parents
 from crl_core.recovery.unmixing import unmix
 from crl_core.significance import ALARM_LEVEL, HARDNESS_LEVEL
@@ -22,7 +25,6 @@ CLEAR_CURVE = 400.0  # so does a bend of this χ², if the residuals agree
 DEPENDENT = 5.0  # standard errors from which two residuals count as dependent
 HOPELESS = 25.0  # a reversal that loses this much log likelihood is dropped before its edges are tested
 CLOSE = 3.0  # a direction that wins by less is doubtful
-LOG = []
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,11 +66,9 @@ def _repaired(task: Task, best: Selected) -> tuple[Selected, Mask]:
         tried[source, target] = tried[target, source] = True
         turned = reversed_edge(task, best.model, innovations, source, target)
         model, likelihood = polished(task, turned, np.isin(np.arange(size), (source, target)))
-        LOG.append((source, target, round(likelihood - best.likelihood)))
         if likelihood < best.likelihood - HOPELESS:
             continue
         trial = select_edges(task, model, likelihood)
-        LOG.append(round(trial.merit - best.merit))
         undirected[source, target] = undirected[target, source] = abs(trial.merit - best.merit) < CLOSE
         if trial.merit > best.merit:
             best, waiting = trial, None
@@ -81,7 +81,6 @@ def _from_flag(task: Task, flag: Flag) -> Found:
     task.tick("Testing the edges")
     selected, undirected = _repaired(task, select_edges(task, model, likelihood))
     misfit = examine(selected.model, task.checked).misfit()
-    LOG.append(("flag", task.hard, round(selected.merit), int(misfit.sum())))
     return Found(selected, task.hard, misfit, undirected, np.zeros(model.size, dtype=bool))
 
 
@@ -103,16 +102,31 @@ def _not_hard(task: Task, found: Found) -> Mask:
     return dependence_on_parents(encoder, data, targets, model.adjacency) < HARDNESS_LEVEL / data.size
 
 
+def _edgeless(task: Task) -> Found:
+    """If only means move, edges that a failed fit finds are artefacts, and each shift is the best guess."""
+    data, size = task.data, task.data.size
+    nodes = tuple(Conditional.linear((), (1 + node,), task.hard) for node in range(size))
+    model = fit_nodes(task, Model(unit_rows(data.means[1:] - data.means[0]), nodes), task.full, 1, 0)
+    none = np.zeros((size, size), dtype=bool)
+    selected = Selected(model, model.log_likelihood(task.full), np.ones((size, size)))
+    return Found(selected, task.hard, examine(model, task.checked).misfit(), none, none[0])
+
+
 def _better(first: Found, second: Found) -> Found:
     return max(first, second, key=lambda found: found.selected.merit)
 
 
 def search(task: Task) -> Found:
     size, environments = task.data.size, len(task.data.counts) - 1
-    changed = (1 + np.flatnonzero(change_p_values(task.data) < ALARM_LEVEL / environments)).tolist()
+    p_values = change_p_values(task.data)
+    # Moments can miss a change that a fit finds, so every latent gets an environment if there are enough.
+    count = max(size, np.sum(p_values < ALARM_LEVEL / environments))
+    changed = sorted((1 + np.argsort(p_values, kind="stable")[:count]).tolist())
     best = _from_flag(task, flag := peel(task, changed, task.linear))
     if len(changed) < size:  # no restart can make up for a missing intervention
         return best
+    if best.misfit.any() and environments == size and only_shifts(task.data):
+        return _edgeless(task)
     if best.misfit.any() and not task.linear:
         best = _better(best, _from_flag(task, peel(task, changed, gaussian=True)))
     if task.hard and (best.misfit.any() or _not_hard(task, best).any()):

@@ -140,7 +140,7 @@ def _candidates(node: Conditional, inputs: Array, rng: np.random.Generator) -> A
 
 
 def _score_tables(node: Conditional, slices: Sequence[Slice], candidates: Array, odd: int) -> Array:
-    """(regimes, heads, 1 + F + C, 1 + F + C): information of features and candidates, bordered by the gradient."""
+    """For each regime and head: the information of features and candidates, bordered by the gradient."""
     known = node.outer.shape[2]
     tables = np.zeros((len(node.outer), 2, 1 + known + len(candidates), 1 + known + len(candidates)))
     for regime, inputs, own, weight in slices:

@@ -9,6 +9,7 @@ import numpy as np
 from crl_core.arrays import Indices, Mask
 from crl_core.errors import listed
 from crl_core.fitting.result import Fit
+from crl_core.fitting.screening import only_shifts
 from crl_core.frame import Frame
 from crl_core.recovery.diagnostics import side_effects
 from crl_core.recovery.result import Claim
@@ -44,6 +45,10 @@ ESTIMATED_ASSUMES = (
 )
 SPARE_ASSUMES = "There are more environments than latents, and not because a latent is too faint to show."
 ALWAYS_ASSUMES = "No hidden variable drives two latents, and the transform is the same in every environment."
+ONLY_SHIFTS = (
+    "The interventions do little but shift means. With linear mechanisms, mean shifts cannot identify a "
+    "graph: they give each latent's own noise, which is the latent itself only if it has no parents."
+)
 
 
 @dataclass(frozen=True)
@@ -143,6 +148,8 @@ def judge(
             "mechanisms on any graph when interventions only shift or rescale their noise, so no graph "
             "can be identified."
         )
+    if faults and len(names) > 1 and only_shifts(data):
+        faults.insert(0, ONLY_SHIFTS)
     notes = []
     if not faults and (targets < 0).any():
         notes.append(

@@ -37,11 +37,7 @@ def fitted_structure(scores: ScoreDifferences, fit: Fit) -> Structure:
     complete = bool(np.all(ranks >= families(fit.adjacency).sum(axis=0)))
     graph = fit.adjacency if complete else closure(fit.adjacency)
     # As with exact scores, step 4 takes the member of its free set that is uncorrelated with the rest.
-    mixed = encoder
-    if complete or fit.hard:
-        mixed = unmix(
-            encoder, np.tile(np.eye(size), (size, 1, 1)), [encoder[s] for s in surrounding(graph).T]
-        )
+    mixed = unmix(encoder, np.tile(np.eye(size), (size, 1, 1)), [encoder[s] for s in surrounding(graph).T])
     sparsest = Sparsest(mixed, graph, complete)
     if fit.hard:
         return Structure(

@@ -18,11 +18,7 @@ class Auto(Source):
         p_value = gaussian_p_value(problem.data)
         shown = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.2g}"
         if p_value < GAUSSIAN_LEVEL:
-            return Fitted().estimate(
-                problem,
-                f"A fitted model was chosen, because skewness or kurtosis shows that the data are not Gaussian ({shown}).",
-            )
-        return Gaussian().estimate(
-            problem,
-            f"Gaussian scores were chosen, because skewness and kurtosis agree with Gaussian data ({shown}).",
-        )
+            reason = f"A fitted model was chosen: skewness or kurtosis rules out Gaussian data ({shown})."
+            return Fitted().estimate(problem, reason)
+        reason = f"Gaussian scores were chosen: skewness and kurtosis agree with Gaussian data ({shown})."
+        return Gaussian().estimate(problem, reason)

@@ -73,7 +73,7 @@ def summarise(values: Array, source: str, reason: str, estimated: bool = False) 
     spectra = np.linalg.svd(factors, compute_uv=False)
     top = spectra[:, 0]
     changed = top > NO_CHANGE
-    floor = np.finfo(float).eps
+    floor = float(np.finfo(float).eps)
     if spectra.shape[1] > 1 and changed.any():
         floor = max(floor, np.min(spectra[changed, -1] / top[changed]))
         floor = 1.0 if estimated else floor

@@ -1,0 +1,81 @@
+import subprocess
+import sys
+
+import jax
+import numpy as np
+import pytest
+from worlds import scenario
+
+from crl_core import recover, simulate
+from crl_core.graphs import chain
+from crl_core.matching.network import gaussian_start, scores, sliced_losses
+from crl_core.matching.training import matched_differences
+from crl_core.metrics import correlation_table
+from crl_core.progress import silent
+from crl_core.whitened import Whitened
+
+
+@pytest.fixture(scope="module")
+def normals():
+    """Standard normals of unequal counts: as they are, with one stretched, with one shifted, as they are."""
+    rng = np.random.default_rng(0)
+    tables = [rng.normal(size=(count, 3)) for count in (8000, 3000, 5000, 4000)]
+    return [tables[0], tables[1] * [2, 1, 1], tables[2] + [0, 1, 0], tables[3]]
+
+
+def differences(tables, seed=0, progress=silent):
+    return matched_differences(Whitened.of(tables), tables[0][:200], seed, progress)
+
+
+def test_slices_along_the_axes_add_up_to_the_score_matching_loss():
+    rng = np.random.default_rng(0)
+    start = gaussian_start(np.zeros((2, 2)), np.tile(np.eye(2), (2, 1, 1)), rng)
+    weights = {name: np.float32(each + 0.2 * rng.normal(size=each.shape)) for name, each in start.items()}
+    points, steps = rng.normal(size=(2, 2, 5)), np.eye(2)[:, None, :, None] * np.ones((2, 2, 5))
+    score, loss = jax.jit(scores), jax.jit(sliced_losses)
+    slopes = [
+        step * (score(weights, points + step / 100) - score(weights, points - step / 100)) for step in steps
+    ]
+    expected = np.sum(50 * sum(slopes) + score(weights, points) ** 2 / 2, axis=1).mean(axis=1)
+    assert np.allclose(sum(loss(weights, points, 2**0.5 * step) for step in steps) / 2, expected, atol=5e-3)
+
+
+def test_differences_match_those_derived_by_hand(normals):
+    expected = np.zeros((3, 200, 3))
+    expected[0, :, 0], expected[1, :, 1] = 0.75 * normals[0][:200, 0], 1
+    assert np.sqrt(np.mean((differences(normals) - expected) ** 2, axis=1)).max() < 0.08
+
+
+def test_the_seed_alone_decides_the_result(normals):
+    first = differences(normals)
+    assert np.array_equal(first, differences([normals[0], *normals[:0:-1]])[::-1])
+    assert not np.array_equal(first, differences(normals, seed=1))
+
+
+def test_raising_from_progress_cancels(normals):
+    shares = []
+
+    def cancel_halfway(share, activity):
+        shares.append(share)
+        if share >= 0.5:
+            raise InterruptedError
+
+    with pytest.raises(InterruptedError):
+        differences(normals, progress=cancel_halfway)
+    assert shares[0] == 0 and 0 < np.diff(shares).min() <= np.diff(shares).max() < 0.1
+
+
+def test_a_nonlinear_chain_is_recovered():
+    simulation = simulate(scenario(chain(), "quadratic", samples=10_000))
+    result = recover(simulation.observational, simulation.interventional, "hard", scores="sliced")
+    assert (result.identified, result.warnings) == ("latents", ())
+    assert np.array_equal(
+        result.adjacency[np.ix_(result.targets, result.targets)], simulation.world.adjacency
+    )
+    found = result.transform(simulation.observational)[:, result.targets]
+    assert np.abs(correlation_table(simulation.latents, found)).diagonal().min() > 0.98
+
+
+def test_listing_the_sources_does_not_import_jax():
+    code = "import sys; from crl_core.scores.sources import sources; print('sliced' in sources(), 'jax' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["True", "False"]

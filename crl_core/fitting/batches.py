@@ -1,8 +1,9 @@
 """The samples that a fit reads: variables × samples, in single precision, one block per environment."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -15,6 +16,9 @@ class Batch:
     blocks: tuple[Array, ...]  # each starts with a row of ones; block 0 is observational
     weights: tuple[float, ...]  # how many real samples each column of a block stands for
     tick: Callable[[], None]  # long passes call it between blocks, so that they can be cancelled
+
+    def discounted(self, worth: float) -> Self:
+        return replace(self, weights=tuple(worth * weight for weight in self.weights))
 
     @cached_property
     def count(self) -> float:

@@ -100,11 +100,13 @@ class Conditional:
 
     def at(self, regime: int, inputs: Array, own: Array) -> "Pass":
         """Evaluate on `inputs`, a row of ones and the parents, and on the node's own values."""
-        features = np.empty((self.outer.shape[2], len(own)), dtype=np.float32)
-        features[: self.width] = inputs
-        drive = activate(self.inner, self.odd, inputs, features[self.width :])
+        features, drive = inputs, inputs[:0]
+        if len(self.inner):
+            features = np.empty((self.outer.shape[2], len(own)), dtype=np.float32)
+            features[: self.width] = inputs
+            drive = activate(self.inner, self.odd, inputs, features[self.width :])
         mean, log_spread = self.outer[regime].astype(np.float32) @ features
-        np.clip(log_spread, -MAX_LOG_SPREAD, MAX_LOG_SPREAD, out=log_spread)
+        np.minimum(np.maximum(log_spread, -MAX_LOG_SPREAD, out=log_spread), MAX_LOG_SPREAD, out=log_spread)
         precision = np.exp(-log_spread)
         return Pass(self, regime, features, drive, log_spread, precision, (own - mean) * precision)
 
@@ -140,6 +142,8 @@ class Pass:
     def slopes(self) -> Array:
         """Each hidden unit's derivative by its drive."""
         odd, units = self.node.odd, self.features[self.node.width :]
+        if not len(units):
+            return units
         slopes = np.empty_like(units)
         flat = 1 / (1 + self.drive[:odd] * self.drive[:odd])
         np.multiply(flat, np.sqrt(flat), out=slopes[:odd])

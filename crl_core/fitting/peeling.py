@@ -142,7 +142,7 @@ def _next_latent(stage: Stage, waiting: list[int], ratios: RatioTest | None, spa
     groups += [group for each in waiting if len(group := _with_twins(stage, each, waiting, ratios)) > 1]
 
     def rank(candidate: Candidate) -> float:
-        # Without environments to spare, a shared target leaves a latent with none: that needs strong evidence.
+        # With no environment to spare, a shared target leaves a latent out: that needs strong evidence.
         return candidate.cost if spare or len(candidate.group) == 1 else 10 * candidate.cost + 500
 
     candidates = sorted((_propose(stage, group, waiting, ratios is None) for group in groups), key=rank)

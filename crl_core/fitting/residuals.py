@@ -49,7 +49,7 @@ def examine(model: Model, batch: Batch) -> Residuals:
         views = _views(np.stack([each.residual for each in model.passes(latents, environment)]))
         means.append(views.mean(axis=1, dtype=float))
         covariances.append(row_covariance(views))
-    counts = np.array([block.shape[1] for block in batch.blocks], dtype=float)
+    counts = np.array([block.shape[1] for block in batch.blocks]) * batch.weights
     spreads = np.sqrt(np.diagonal(covariances, axis1=1, axis2=2) + 1e-12)
     dependence = (covariances / spreads[:, None] / spreads[:, :, None]).reshape(-1, VIEWS, size, VIEWS, size)
     dependence *= ~np.eye(size, dtype=bool)[:, None]

@@ -12,7 +12,7 @@ import numpy as np
 from crl_core.arrays import Array, Indices
 from crl_core.fitting.batches import Batch
 from crl_core.fitting.model import Model, input_rows
-from crl_core.fitting.selection import fitted_afresh
+from crl_core.fitting.selection import fitted_afresh, polished
 from crl_core.fitting.task import Task
 from crl_core.recovery.unmixing import unmix
 
@@ -69,7 +69,7 @@ def direction_margin(innovations: Innovations, source: int, target: int) -> floa
     return _pair_cost(innovations, target, source)[0] - _pair_cost(innovations, source, target)[0]
 
 
-def reversed_edge(task: Task, model: Model, innovations: Innovations, source: int, target: int) -> Model:
+def reversed_edge(task: Task, model: Model, innovations: Innovations, source: int, target: int) -> tuple[Model, float]:
     """The two latents share their parents and children, and are fitted again the other way round."""
     pair, adjacency, encoder = [target, source], model.adjacency, model.encoder.copy()
     adjacency[source, target] = False
@@ -85,4 +85,6 @@ def reversed_edge(task: Task, model: Model, innovations: Innovations, source: in
     encoder[pair] = weights[:, pair] @ model.encoder[pair]
     freedom = [encoder[above & fresh & task.hard] for above, fresh in zip(adjacency.T, chosen, strict=True)]
     encoder[pair] = unmix(encoder, covariances, freedom)[pair]
-    return fitted_afresh(task, model.rebased(task.rough, encoder, adjacency), chosen)
+    model = fitted_afresh(task, model.rebased(task.rough, encoder, adjacency), chosen)
+    # Straight lines have seen every sample already, through the moments.
+    return (model, model.log_likelihood(task.full)) if task.linear else polished(task, model, chosen)

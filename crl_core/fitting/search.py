@@ -39,12 +39,14 @@ class Found:
 def _suspects(task: Task, selected: Selected, innovations: Innovations) -> list[tuple[int, int]]:
     """The edges that could be turned without closing a cycle and may be wrong, the likeliest first."""
     model, ranked = selected.model, []
-    excess, curve = examine(model, task.checked).pair_excess(), reliance(model, task.full, curved=True)
+    excess = curve = np.zeros(model.encoder.shape)
+    if not task.linear:
+        excess, curve = examine(model, task.checked).pair_excess(), reliance(model, task.full, curved=True)
     for source, target in np.argwhere(reduction(model.adjacency)).tolist():
         if not (model.nodes[source].environments and model.nodes[target].environments):
             continue
         margin = direction_margin(innovations, source, target)
-        dependent = excess[source, target] > DEPENDENT and not task.linear
+        dependent = excess[source, target] > DEPENDENT
         if dependent or (margin < CLEAR_MARGIN and curve[source, target] < CLEAR_CURVE):
             ranked.append((margin - (10 * excess[source, target] if dependent else 0), source, target))
     return [(source, target) for _, source, target in sorted(ranked)]
@@ -64,8 +66,7 @@ def _repaired(task: Task, best: Selected) -> tuple[Selected, Mask]:
         task.tick("Trying edges the other way round")
         source, target = waiting.pop(0)
         tried[source, target] = tried[target, source] = True
-        turned = reversed_edge(task, best.model, innovations, source, target)
-        model, likelihood = polished(task, turned, np.isin(np.arange(size), (source, target)))
+        model, likelihood = reversed_edge(task, best.model, innovations, source, target)
         if likelihood < best.likelihood - HOPELESS:
             continue
         trial = select_edges(task, model, likelihood)

@@ -80,7 +80,7 @@ def dense_model(task: Task, flag: Flag) -> Model:
     model = Model(encoder, tuple(Conditional.linear(tuple(range(k)), own[k], task.hard) for k in range(size)))
     model = fitted_afresh(task, model, np.ones(size, dtype=bool))
     model = _pruned(model, task.rough)
-    if task.rough is not task.full:
+    if task.rough.count < task.full.count:
         model = _pruned(refine(fit_nodes(task, model, task.rough, 4, 3), task.rough, 2)[0], task.rough)
     return model
 

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from crl_core.fitting.batches import Batch, gaussian_batch, real_batch
+from crl_core.fitting.denoising import denoised
 from crl_core.progress import Progress
 from crl_core.whitened import Whitened
 
@@ -39,10 +40,12 @@ class Task:
     @classmethod
     def of(cls, data: Whitened, hard: bool, linear: bool, seed: int, progress: Progress) -> Self:
         rng, tick = np.random.default_rng(seed), Clock(progress, 40 * len(data.counts))
+        data, worth = denoised(data, linear)
         checked = real_batch(data, CHECKED_SAMPLES, tick)
         if linear:
             rough = full = gaussian_batch(data, rng, tick)
         else:
             full = checked if data.counts.max() <= CHECKED_SAMPLES else real_batch(data, MOST_SAMPLES, tick)
             rough = full if data.counts.max() < 2 * ROUGH_SAMPLES else real_batch(data, ROUGH_SAMPLES, tick)
+        rough, full, checked = (batch.discounted(worth) for batch in (rough, full, checked))
         return cls(data, rough, full, checked, hard, linear, rng, tick)

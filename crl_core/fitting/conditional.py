@@ -14,12 +14,13 @@ MAX_LOG_SPREAD = 12.0
 PRIOR = 0.2  # precision of a weak Gaussian prior, which keeps redundant hidden units from drifting
 
 
-def activate(inner: Array, odd: int, inputs: Array, out: Array) -> Array:
-    """Write the hidden units to `out`: `odd` sigmoids a/√(1 + a²), then bends √(1 + a²). Returns a."""
+def activate(inner: Array, odd: int, squares: int, inputs: Array, out: Array) -> Array:
+    """Write the hidden units to `out`: sigmoids a/√(1 + a²), bends √(1 + a²), then squares a². Returns a."""
     drive = inner.astype(np.float32) @ inputs
     np.multiply(drive, drive, out=out)
-    out += 1
-    np.sqrt(out, out=out)
+    roots = out[: len(out) - squares]
+    roots += 1
+    np.sqrt(roots, out=roots)
     np.divide(drive[:odd], out[:odd], out=out[:odd])
     return drive
 
@@ -51,6 +52,7 @@ class Conditional:
     outer: Array  # (regimes, MEAN or SPREAD, features)
     varying: bool = False  # the spread depends on the parents
     tail: float = GAUSSIAN
+    squares: int = 0  # how many of the units are squares
 
     @classmethod
     def linear(cls, parents: tuple[int, ...], environments: tuple[int, ...], hard: bool) -> Self:
@@ -104,7 +106,7 @@ class Conditional:
         if len(self.inner):
             features = np.empty((self.outer.shape[2], len(own)), dtype=np.float32)
             features[: self.width] = inputs
-            drive = activate(self.inner, self.odd, inputs, features[self.width :])
+            drive = activate(self.inner, self.odd, self.squares, inputs, features[self.width :])
         mean, log_spread = self.outer[regime].astype(np.float32) @ features
         np.minimum(np.maximum(log_spread, -MAX_LOG_SPREAD, out=log_spread), MAX_LOG_SPREAD, out=log_spread)
         precision = np.exp(-log_spread)
@@ -147,7 +149,9 @@ class Pass:
         slopes = np.empty_like(units)
         flat = 1 / (1 + self.drive[:odd] * self.drive[:odd])
         np.multiply(flat, np.sqrt(flat), out=slopes[:odd])
-        np.divide(self.drive[odd:], units[odd:], out=slopes[odd:])
+        roots = len(units) - self.node.squares
+        np.divide(self.drive[odd:roots], units[odd:roots], out=slopes[odd:roots])
+        np.multiply(self.drive[roots:], 2, out=slopes[roots:])
         return slopes
 
     def gradient(self, head: int, slopes: Array) -> Array:

@@ -27,8 +27,15 @@ def fit_model(data: Whitened, hard: bool, linear: bool, seed: int, progress: Pro
     sizes = np.trace(data.covariances, axis1=1, axis2=2) + np.sum(data.means**2, axis=1)
     listing = np.append(0, 1 + np.argsort(sizes[1:], kind="stable"))
     task = Task.of(data.taken(listing), hard, linear, seed, progress)
-    found = search(task)
-    idle = listing[idle_environments(found.selected.model, task.full)]
+    try:
+        with np.errstate(all="ignore"):  # a trial step may overflow, and is then rejected
+            found = search(task)
+            idle = listing[idle_environments(found.selected.model, task.full)]
+    except np.linalg.LinAlgError:
+        raise InputError(
+            "No model could be fitted: a few values lie so far out that they swamp the rest. "
+            "Remove the outliers, or compress the columns' range."
+        ) from None
     nodes = [
         replace(n, environments=tuple(listing[list(n.environments)].tolist()))
         for n in found.selected.model.nodes

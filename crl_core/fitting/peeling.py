@@ -12,13 +12,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import eigh
 from scipy.optimize import minimize
+from scipy.special import chdtri
 
 from crl_core.arrays import Array, Indices
 from crl_core.fitting.ratios import RatioTest
-from crl_core.fitting.task import Task
+from crl_core.fitting.task import MOST_SAMPLES, Task
 from crl_core.whitened import Whitened
 
 MAX_COUNT = 20_000  # with more, errors in the earlier directions would outweigh sampling error
+OUTLIER_LEVEL, HEAVY_SHARE = 1e-6, 0.001  # tails are heavy if such rows have more than this share
 CHANGE_WEIGHT = 0.1  # the pull towards the most changed direction, which only Gaussian data make exact
 
 
@@ -165,9 +167,26 @@ def _next_latent(stage: Stage, waiting: list[int], ratios: RatioTest | None, spa
     return best or candidates[0]
 
 
+def _without_outliers(data: Whitened) -> Whitened:
+    """Under heavy tails a few rows would decide every moment."""
+    limit, tables = chdtri(data.size, OUTLIER_LEVEL), []
+    for environment in range(len(data.samples)):
+        rows = data.encoded(environment, np.eye(data.size), MOST_SAMPLES).T.astype(float)
+        for _ in range(6):
+            centred = rows - rows.mean(axis=0)
+            precision = np.linalg.pinv(centred.T @ centred / len(rows), hermitian=True)
+            usual = np.einsum("ij,ij->i", centred @ precision, centred) < limit
+            if usual.mean() > 1 - HEAVY_SHARE:
+                break
+            rows = rows[usual]
+        tables.append(rows)
+    return Whitened.of(tables)
+
+
 def peel(task: Task, changed: Sequence[int], gaussian: bool) -> Flag:
     """Order the `changed` environments, which are numbered from 1."""
-    data, ratios = task.data, None if gaussian else RatioTest(task.data, task.rng)
+    data = task.data if gaussian else _without_outliers(task.data)
+    ratios = None if gaussian else RatioTest(data, task.rng)
     basis, targets, waiting = np.eye(data.size), np.full(len(data.counts) - 1, -1), list(changed)
     for known in range(data.size):
         if not waiting:

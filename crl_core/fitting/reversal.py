@@ -69,7 +69,9 @@ def direction_margin(innovations: Innovations, source: int, target: int) -> floa
     return _pair_cost(innovations, target, source)[0] - _pair_cost(innovations, source, target)[0]
 
 
-def reversed_edge(task: Task, model: Model, innovations: Innovations, source: int, target: int) -> tuple[Model, float]:
+def reversed_edge(
+    task: Task, model: Model, innovations: Innovations, source: int, target: int
+) -> tuple[Model, float]:
     """The two latents share their parents and children, and are fitted again the other way round."""
     pair, adjacency, encoder = [target, source], model.adjacency, model.encoder.copy()
     adjacency[source, target] = False

@@ -22,7 +22,7 @@ from crl_core.fitting.conditional import (
 CURVATURE_SAMPLES = 6000
 SETTLED = 2.0  # a step that gains less log likelihood than this ends the fit
 TAILS = (GAUSSIAN, 20.0, 10.0, 6.0, 4.0, 3.0)
-CANDIDATE_UNITS = 24
+CANDIDATE_UNITS, SIGMOIDS, SQUARES = 30, 12, 6  # the rest are bends
 MAX_UNITS = 32
 UNIT_GAIN = 14.0  # the χ² that a new unit must reach, beyond its degrees of freedom
 MEAN_FIRST = 10
@@ -139,7 +139,7 @@ def _candidates(node: Conditional, inputs: Array, rng: np.random.Generator) -> A
     return sharpness[:, None] * np.column_stack([-bends, directions])
 
 
-def _score_tables(node: Conditional, slices: Sequence[Slice], candidates: Array, odd: int) -> Array:
+def _score_tables(node: Conditional, slices: Sequence[Slice], candidates: Array) -> Array:
     """For each regime and head: the information of features and candidates, bordered by the gradient."""
     known = node.outer.shape[2]
     tables = np.zeros((len(node.outer), 2, 1 + known + len(candidates), 1 + known + len(candidates)))
@@ -149,7 +149,7 @@ def _score_tables(node: Conditional, slices: Sequence[Slice], candidates: Array,
         evaluated = node.at(regime, inputs, own)
         features = np.empty((known + len(candidates), len(own)), dtype=np.float32)
         features[:known] = evaluated.features
-        activate(candidates, odd, inputs, features[known:])
+        activate(candidates, SIGMOIDS, SQUARES, inputs, features[known:])
         pulls = evaluated.pulls()
         columns, share = sparse_columns(len(own), 2 * CURVATURE_SAMPLES)
         for head in (MEAN, SPREAD):
@@ -158,6 +158,7 @@ def _score_tables(node: Conditional, slices: Sequence[Slice], candidates: Array,
             tables[regime, head, 0, 1:] += weight * (features @ pulls[head])
     tables[:, :, 1:, 0] = tables[:, :, 0, 1:]
     diagonal = np.arange(1, tables.shape[2])
+    tables[:, :, diagonal, diagonal] *= 1 + 1e-9  # where tails are very heavy, the prior rounds away
     tables[:, :, diagonal, diagonal] += PRIOR
     return tables
 
@@ -171,12 +172,8 @@ def grow(node: Conditional, slices: Sequence[Slice], most: int, rng: np.random.G
     """Add up to `most` hidden units that a score test calls for. A linear mechanism gets none."""
     if not node.parents:
         return node
-    candidates, odd, known = (
-        _candidates(node, slices[0].inputs, rng),
-        CANDIDATE_UNITS // 2,
-        node.outer.shape[2],
-    )
-    tables = _swept(_score_tables(node, slices, candidates, odd), slice(1, 1 + known))
+    candidates, known = _candidates(node, slices[0].inputs, rng), node.outer.shape[2]
+    tables = _swept(_score_tables(node, slices, candidates), slice(1, 1 + known))
     count = sum(len(each.own) * each.weight for each in slices)
     by_spread = -_swept(tables, slice(1 + known, None))[:, :, 0, 0].sum(axis=0)
     noise = 3 * (known + CANDIDATE_UNITS) * (1 if node.hard else len(node.outer))
@@ -195,8 +192,14 @@ def grow(node: Conditional, slices: Sequence[Slice], most: int, rng: np.random.G
         tables = _swept(tables, slice(1 + known + chosen[-1], 2 + known + chosen[-1]))
     if not chosen and varying == node.varying:
         return node
-    sigmoids = sum(index < odd for index in chosen)
-    place = node.width + node.odd
-    inner = np.insert(node.inner, node.odd, candidates[sorted(chosen)], axis=0)
-    outer = np.insert(node.outer, [place] * len(chosen), 0, axis=2)
-    return replace(node, inner=inner, odd=node.odd + sigmoids, outer=outer, varying=bool(varying))
+    picks = np.array(sorted(chosen), dtype=int)
+    square = picks >= CANDIDATE_UNITS - SQUARES
+    places = np.where(square, len(node.inner), node.odd)
+    return replace(
+        node,
+        inner=np.insert(node.inner, places, candidates[picks], axis=0),
+        outer=np.insert(node.outer, node.width + places, 0, axis=2),
+        odd=node.odd + int(np.sum(picks < SIGMOIDS)),
+        squares=node.squares + int(square.sum()),
+        varying=bool(varying),
+    )

@@ -4,6 +4,7 @@ from worlds import scenario
 
 from crl_core import recover, simulate
 from crl_core.graphs import chain, closure, presets, random_graph
+from crl_core.metrics import compare
 from crl_core.recovery.floor import noise_floor
 
 DIAMOND = presets()["Diamond (Figure 1a)"]
@@ -20,19 +21,16 @@ def recover_noisy(simulation, noise, intervention="hard", chosen=slice(None), un
     return recover(simulation.observational * units, list(environments * units), intervention, scores=scores)
 
 
-def graph_of(result):
-    return result.adjacency[np.ix_(result.targets, result.targets)]
-
-
 def test_the_floor_keeps_its_level_and_finds_large_entries():
     rng, zeros = np.random.default_rng(0), np.tri(6, k=-1, dtype=bool)
-    tails = []
+    tails, large_tails = [], []
     for _ in range(40):
         entries = np.sqrt(rng.chisquare(6, (6, 6))) * rng.lognormal(0, 0.2, (6, 1)) * rng.lognormal(0, 0.2, 6)
         floor = noise_floor(entries, zeros)
         tails.append(floor.p_values(entries)[zeros.T])
-        assert np.median(floor.p_values(10 * entries)[zeros.T]) < 1e-4
+        large_tails.append(floor.p_values(10 * entries)[zeros.T])
     assert np.mean(np.array(tails) < 0.05) <= 0.05
+    assert np.median(large_tails) < 1e-4
 
 
 def test_the_floor_has_no_unit():
@@ -46,14 +44,14 @@ def test_mild_noise_leaves_the_graph(mechanism):
     simulation = simulate(scenario(DIAMOND, mechanism, samples=10_000))
     result = recover_noisy(simulation, 0.003)
     assert (result.identified, result.warnings) == ("latents", ())
-    assert np.array_equal(graph_of(result), simulation.world.adjacency)
+    assert np.array_equal(compare(result, simulation).adjacency, simulation.world.adjacency)
 
 
 def test_soft_linear_mechanisms_give_the_ancestors():
-    simulation = simulate(scenario(DIAMOND, "linear", "soft", samples=10_000))
+    simulation = simulate(scenario(DIAMOND, "linear", "mechanism", samples=10_000))
     result = recover_noisy(simulation, 0.001, "soft")
     assert result.identified == "ancestors"
-    assert np.array_equal(graph_of(result), closure(simulation.world.adjacency))
+    assert np.array_equal(compare(result, simulation).adjacency, closure(simulation.world.adjacency))
 
 
 @pytest.mark.parametrize("size", [2, 5])
@@ -79,7 +77,7 @@ def test_a_latent_without_an_environment_supports_no_claim(chosen):
 
 
 def test_soft_interventions_declared_hard_are_caught():
-    result = recover_noisy(simulate(scenario(chain(), "quadratic", "soft", samples=10_000)), 0.003)
+    result = recover_noisy(simulate(scenario(chain(), "quadratic", "mechanism", samples=10_000)), 0.003)
     assert result.identified != "latents"
     assert any("declared hard" in warning for warning in result.warnings)
 

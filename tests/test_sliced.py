@@ -7,10 +7,10 @@ import pytest
 from worlds import scenario
 
 from crl_core import recover, simulate
-from crl_core.graphs import chain
+from crl_core.graphs import chain, random_graph
 from crl_core.matching.network import gaussian_start, scores, sliced_losses
 from crl_core.matching.training import matched_differences
-from crl_core.metrics import correlation_table
+from crl_core.metrics import compare
 from crl_core.progress import silent
 from crl_core.whitened import Whitened
 
@@ -69,13 +69,28 @@ def test_a_nonlinear_chain_is_recovered():
     simulation = simulate(scenario(chain(), "quadratic", samples=10_000))
     result = recover(simulation.observational, simulation.interventional, "hard", scores="sliced")
     assert (result.identified, result.warnings) == ("latents", ())
-    assert np.array_equal(
-        result.adjacency[np.ix_(result.targets, result.targets)], simulation.world.adjacency
+    comparison = compare(result, simulation)
+    assert np.array_equal(comparison.adjacency, simulation.world.adjacency)
+    assert comparison.correlations.min() > 0.98
+
+
+def test_the_same_seed_gives_the_same_recovery():
+    simulation = simulate(scenario(chain()))
+    first, second = (
+        recover(simulation.observational, simulation.interventional, scores="sliced", seed=3)
+        for _ in range(2)
     )
-    found = result.transform(simulation.observational)[:, result.targets]
-    assert np.abs(correlation_table(simulation.latents, found)).diagonal().min() > 0.98
+    assert np.array_equal(first.evidence.p_value, second.evidence.p_value)
+    assert np.array_equal(first.steps.latents.encoder, second.steps.latents.encoder)
+
+
+def test_parents_that_the_noise_hides_support_no_claim():
+    simulation = simulate(scenario(random_graph(5, 0.5, 201), "linear", "mechanism", samples=3000, seed=201))
+    result = recover(simulation.observational, simulation.interventional, "soft", scores="sliced")
+    assert result.identified == "nothing" or compare(result, simulation).shd == 0
 
 
 def test_listing_the_sources_does_not_import_jax():
-    code = "import sys; from crl_core.scores.sources import sources; print('sliced' in sources(), 'jax' in sys.modules)"
+    code = "import sys; from crl_core.scores.sources import sources\n"
+    code += "print('sliced' in sources(), 'jax' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["True", "False"]

@@ -103,7 +103,15 @@ def _visible_share(own: Array, floor: Floor) -> float:
     return 1.0
 
 
-def _faults(own: Array, floor: Floor, visible: float, unexplained: bool) -> tuple[str, ...]:
+def _false_roots(graph: Mask, spans: Spans) -> int:
+    """How many latents have no parent in the graph, yet a difference of more than a root's one direction.
+
+    A soft intervention's change can lie so close to one direction that no entry shows the parent.
+    """
+    return sum(len(spans.bases[root]) > 1 for root in np.flatnonzero(~graph.any(axis=0)))
+
+
+def _faults(own: Array, floor: Floor, visible: float, unexplained: bool, false_roots: int) -> tuple[str, ...]:
     """The first reason, if any, why the estimates support no claim. `own` is the change matrix's diagonal."""
     size = len(own)
     lost = np.sum(floor.p_values(np.diag(own)).diagonal() >= max(edge_level(size), ALARM_LEVEL))
@@ -119,6 +127,11 @@ def _faults(own: Array, floor: Floor, visible: float, unexplained: bool) -> tupl
         return (
             "An environment moves a latent that its target does not reach in this graph. Either the noise in "
             f"the scores hid an edge or upset the order, or the environment has a second target. {REMEDY}",
+        )
+    if false_roots:
+        return (
+            f"For {false_roots} of {size} latents, no parent stands out from the noise in the scores, yet "
+            f"the score changes in more directions than a root's can. An edge is probably missing. {REMEDY}",
         )
     return ()
 
@@ -187,8 +200,9 @@ def noisy_structure(scores: ScoreDifferences, data: Whitened, hard: bool) -> Str
     method = METHOD + f" An edge under about {visible:.0%} of its child's own change can go unseen." * (
         visible < 1
     )
+    false_roots = 0 if unmixed else _false_roots(p_values < level, spans)
     # A latent without an environment explains every other fault, and the verdict names it.
-    faults = _faults(own, reading.floor, visible, unexplained) if order.targeted == size else ()
+    faults = _faults(own, reading.floor, visible, unexplained, false_roots) if order.targeted == size else ()
     not_hard &= not faults  # in a wrong order, any latent can seem to depend on its parents
     return Structure(
         order, sparsest, reading.encoder, p_values < level, p_values, method, unmixed, not_hard, faults

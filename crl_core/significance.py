@@ -37,3 +37,10 @@ def row_covariance(variables: Array) -> Array:
     """The covariance of variables × samples, without `np.cov`'s copy in double precision."""
     centred = variables - variables.mean(axis=1, keepdims=True)
     return (centred @ centred.T).astype(float) / variables.shape[1]
+
+
+def path_p_values(p_values: Array) -> Array:
+    """An ancestor is as certain as the weakest edge on its best path."""
+    for node in range(len(p_values)):
+        p_values = np.minimum(p_values, np.maximum.outer(p_values[:, node], p_values[node]))
+    return p_values

@@ -11,6 +11,7 @@ from crl_core.fitting.batches import gaussian_batch, real_batch
 from crl_core.fitting.conditional import GAUSSIAN, MEAN, SPREAD, Conditional
 from crl_core.fitting.edges import missing_edges
 from crl_core.fitting.fit import MAX_LATENTS, fit_model
+from crl_core.fitting.innovations import Point, Terms
 from crl_core.fitting.joint import refine, scoring
 from crl_core.fitting.model import Model
 from crl_core.fitting.peeling import Deviance, Flag, peel
@@ -341,3 +342,17 @@ def test_too_many_latents_are_refused(rng):
     data = Whitened.of(rng.normal(size=(2, 100, MAX_LATENTS + 1)))
     with pytest.raises(InputError, match=f"at most {MAX_LATENTS} latents"):
         fit_model(data, True, True, 0, silent)
+
+
+def test_the_ancestral_likelihood_expands_as_finite_differences_say():
+    rng = np.random.default_rng(0)
+    data = Whitened.of(rng.normal(size=(300, 3)) @ rng.normal(size=(3, 3)) for _ in range(4))
+    terms, ancestors = Terms.of(data, np.arange(3), 1.0), np.triu(np.ones((3, 3), dtype=bool), 1)
+    point, moving = Point(terms, rng.normal(size=(3, 3)), ancestors), ~np.eye(3, dtype=bool)
+    step = 1e-4 * rng.normal(size=(3, 3)) * moving
+    up, down = (Point(terms, point.encoder + s @ point.encoder, ancestors).likelihood for s in (step, -step))
+    gradient, curvature = point.expansion(np.arange(3))
+    assert (up - down) / 2 == pytest.approx(gradient @ step[moving], rel=1e-4)
+    assert 2 * point.likelihood - up - down == pytest.approx(
+        step[moving] @ curvature @ step[moving], rel=1e-3
+    )

@@ -17,7 +17,8 @@ CHAIN = nx.DiGraph(["ab", "bc"])
 DIAMOND = nx.DiGraph(["ab", "ac", "bd", "cd"])
 EDGELESS = nx.empty_graph("abc", nx.DiGraph)
 MECHANISMS = ["linear", "quadratic"]  # `auto` gives one Gaussian scores, and the other a fitted model
-LATE_TAIL = pytest.mark.xfail(reason="hidden units fit the outliers before the tail is chosen")
+# Mixing imitates a linear edge of weight 0.7 so well that a thousand rows cannot show it.
+STRONG = {"linear": {"kind": "linear", "weights": [1.3]}, "quadratic": "quadratic"}
 
 
 def named(simulation):
@@ -98,7 +99,7 @@ def test_hard_interventions_give_the_latents_and_the_graph(mechanism, noise):
         ("quadratic", {"kind": "gaussian"}),
         ("quadratic", {"kind": "student_t"}),
         ("network", {"kind": "gaussian"}),
-        pytest.param("network", {"kind": "gaussian", "multiplicative": True}, marks=LATE_TAIL),
+        ("network", {"kind": "gaussian", "multiplicative": True}),
     ],
     ids=str,
 )
@@ -110,7 +111,6 @@ def test_soft_interventions_give_the_graph_and_the_latents_that_nothing_surround
     assert compare(result, simulation).correlations[:2].min() > 0.98
 
 
-@pytest.mark.xfail(reason="a graph with more ancestors fits as well")
 def test_soft_interventions_on_linear_mechanisms_give_only_the_ancestors():
     result = recovered(world(DIAMOND, "linear", "mechanism", samples=50_000))
     assert result.identified == "ancestors"
@@ -189,10 +189,8 @@ class TestWhatMustNotMatter:
         assert np.array_equal(simulation.observational, simulate(simulation.world.scenario).observational)
 
     @pytest.mark.parametrize("sizes", [(400, 6000, 2000, 900), (6000, 500, 3000, 500)])
-    def test_unequal_sizes(self, mechanism, sizes, request):
-        if (mechanism, sizes[0]) == ("linear", 400):
-            request.applymarker(pytest.mark.xfail(reason="a small control leaves a wrong order unnoticed"))
-        simulation = world(CHAIN, mechanism, samples=6000)
+    def test_unequal_sizes(self, mechanism, sizes):
+        simulation = world(CHAIN, STRONG[mechanism], samples=6000)
         tables = [simulation.observational, *simulation.interventional.values()]
         control, *others = (table[:size] for table, size in zip(tables, sizes, strict=True))
         assert_right(recover(control, others, "hard"), simulation)
@@ -200,7 +198,7 @@ class TestWhatMustNotMatter:
     @pytest.mark.parametrize("noise", [0, 0.1])
     def test_more_columns_than_rows(self, mechanism, noise):
         transform = {"kind": "linear", "observed": 2000, "noise": noise}
-        simulation = world(CHAIN, mechanism, transform=transform, samples=1000)
+        simulation = world(CHAIN, STRONG[mechanism], transform=transform, samples=1000)
         assert_right(recovered(simulation), simulation)
 
     def test_a_second_environment_for_one_latent(self, mechanism):
@@ -256,7 +254,6 @@ def test_at_most_one_run_in_twenty_gives_independent_latents_an_edge():
     assert with_edges <= 0.05 * len(cases)
 
 
-@LATE_TAIL
 def test_very_heavy_tails_are_not_taken_for_edges():
     graph, noise = nx.empty_graph(6, nx.DiGraph), {"kind": "student_t", "degrees": 3}
     worlds = (world(graph, intervention="scale", noise=noise, seed=seed) for seed in range(6))
@@ -336,3 +333,16 @@ def test_a_bad_environment_is_named_with_its_column(spoil, message, scores):
     control, on_a, on_b = (pd.DataFrame(x, columns=["x", "y"]) for x in (control, *others.values()))
     with pytest.raises(InputError, match=message):
         recover(control, {"a": on_a, "b": spoil(on_b)}, "hard", scores=scores)
+
+
+def test_an_edge_that_mixing_can_imitate_is_found_or_doubted():
+    for seed in range(6):
+        simulation = world(CHAIN, {"kind": "linear", "weights": [0.7]}, samples=1000, seed=seed)
+        result = recovered(simulation)
+        assert compare(result, simulation).shd == 0 or result.evidence.doubtful.any()
+
+
+def test_a_handful_of_rows_supports_no_claim():
+    result = recovered(world(CHAIN, samples=100))
+    assert result.identified == "nothing"
+    assert any("100 rows" in warning for warning in result.warnings)

@@ -28,7 +28,7 @@ class Batch:
     def moments(self) -> Array:
         """The second moment of (1, y) over all environments."""
         pairs = zip(self.blocks, self.weights, strict=True)
-        return sum(weight * (block @ block.T).astype(float) for block, weight in pairs) / self.count
+        return np.sum([w * (block @ block.T).astype(float) for block, w in pairs], axis=0) / self.count
 
 
 def _with_ones(variables: Array) -> Array:

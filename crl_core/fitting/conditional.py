@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from crl_core.arrays import Array
+from crl_core.arrays import Array, Indices
 
 GAUSSIAN = math.inf
 MEAN, SPREAD = 0, 1
@@ -77,7 +77,7 @@ class Conditional:
         constant = (self.hard and regime > 0) or (head == SPREAD and not self.varying)
         return 1 if constant else self.outer.shape[2]
 
-    def outer_places(self) -> Array:
+    def outer_places(self) -> Indices:
         """Numbers the free outer weights, and marks the others -1."""
         free = np.array(
             [[self.free(regime, head) for head in (MEAN, SPREAD)] for regime in range(len(self.outer))]

@@ -15,6 +15,7 @@ from crl_core.graphs import closure, families
 from crl_core.significance import chi_square_tail
 
 CURVES = 3
+BLIND = 0.12  # the standard error of a standardised weight from which a test says little
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +23,7 @@ class Additions:
     adjacency: Mask  # the graph with the edges that the tests call for
     p_values: Array  # for every edge that was tested; NaN for the others
     by_spread: Mask  # nodes whose new parent acts on the spread
+    blind: Mask  # absent edges whose test would miss even a strong one, because mixing can imitate it
 
 
 def _shapes(values: Array) -> Array:
@@ -45,8 +47,9 @@ def missing_edges(model: Model, batch: Batch, level: float, linear: bool) -> Add
     adjacency = model.adjacency
     pairs = np.argwhere(~adjacency & ~families(closure(adjacency)).T).tolist()
     p_values, by_spread = np.full(adjacency.shape, np.nan), np.zeros(model.size, dtype=bool)
+    blind = np.zeros_like(adjacency)
     if not pairs:
-        return Additions(adjacency, p_values, by_spread)
+        return Additions(adjacency, p_values, by_spread, blind)
     moments = model.affine() @ batch.moments @ model.affine().T
     centre = moments[0, 1:, None].astype(np.float32)
     spread = np.sqrt(moments.diagonal()[1:, None] - centre**2).astype(np.float32)
@@ -87,6 +90,9 @@ def missing_edges(model: Model, batch: Batch, level: float, linear: bool) -> Add
     gradient = state.gradient[known:] - carried.T @ state.gradient[:known]
     variance = state.information[known:, known:] - cross.T @ carried
     variance += np.diag(1e-5 * state.information.diagonal()[known:] + 1e-3)
+    for source, target, _, index in tests:
+        if model.nodes[target].hard and len(index) == 1:
+            blind[source, target] = variance[index[0], index[0]] * spread[target, 0] ** 2 < BLIND**-2
     strongest = 0.0
     while tests:
         statistics = np.array(
@@ -109,4 +115,4 @@ def missing_edges(model: Model, batch: Batch, level: float, linear: bool) -> Add
         gradient, variance = gradient - carried.T @ gradient[index], variance - variance[index].T @ carried
         reach = closure(adjacency)
         tests = [test for test in tests if test[1] != target and not reach[test[1], test[0]]]
-    return Additions(adjacency, p_values, by_spread)
+    return Additions(adjacency, p_values, by_spread, blind & ~adjacency)

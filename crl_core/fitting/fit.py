@@ -54,5 +54,5 @@ def fit_model(data: Whitened, hard: bool, linear: bool, seed: int, progress: Pro
         found.hard,
         found.not_hard[order],
         found.misfit[np.ix_(np.argsort(listing), order)],
-        found.undirected[grid],
+        found.undirected[grid] | np.triu((found.selected.blind | found.selected.blind.T)[grid], 1),
     )

@@ -16,4 +16,4 @@ class Fit:
     hard: bool  # the interventions were fitted as hard
     not_hard: Mask  # latents that depend on their parents in their own environment, against the declaration
     misfit: Mask  # [environment, latent], the observational one first: the residuals contradict the model
-    undirected: Mask  # edges that fit almost as well backwards
+    doubtful: Mask  # edges that fit almost as well backwards, and absent ones that no test could have seen

@@ -5,16 +5,24 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from crl_core.arrays import Mask
+from crl_core.fitting.ancestry import find_ancestry
 from crl_core.fitting.conditional import Conditional
 from crl_core.fitting.model import Model
 from crl_core.fitting.peeling import Flag, peel
 from crl_core.fitting.residuals import examine
 from crl_core.fitting.reversal import Innovations, direction_margin, innovations_of, reversed_edge
 from crl_core.fitting.screening import change_p_values, only_shifts
-from crl_core.fitting.selection import Selected, dense_model, fit_nodes, polished, select_edges
+from crl_core.fitting.selection import (
+    Selected,
+    dense_model,
+    fit_nodes,
+    polished,
+    select_edges,
+    with_ancestors,
+)
 from crl_core.fitting.sparsity import reliance
 from crl_core.fitting.task import Task
-from crl_core.graphs import causal_order, reduction
+from crl_core.graphs import reduction
 from crl_core.recovery.changes import unit_rows
 from crl_core.recovery.diagnostics import dependence_on_parents
 from crl_core.recovery.unmixing import unmix
@@ -25,6 +33,7 @@ CLEAR_CURVE = 400.0  # so does a bend of this χ², if the residuals agree
 DEPENDENT = 5.0  # standard errors from which two residuals count as dependent
 HOPELESS = 25.0  # a reversal that loses this much log likelihood is dropped before its edges are tested
 CLOSE = 3.0  # a direction that wins by less is doubtful
+MOST_REVERSALS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +48,7 @@ class Found:
 def _suspects(task: Task, selected: Selected, innovations: Innovations) -> list[tuple[int, int]]:
     """The edges that could be turned without closing a cycle and may be wrong, the likeliest first."""
     model, ranked = selected.model, []
-    excess = curve = np.zeros(model.encoder.shape)
+    excess = curve = 0 * model.encoder
     if not task.linear:
         excess, curve = examine(model, task.checked).pair_excess(), reliance(model, task.full, curved=True)
     for source, target in np.argwhere(reduction(model.adjacency)).tolist():
@@ -57,7 +66,7 @@ def _repaired(task: Task, best: Selected) -> tuple[Selected, Mask]:
     size = best.model.size
     tried, undirected = np.zeros((size, size), dtype=bool), np.zeros((size, size), dtype=bool)
     waiting = None
-    for _ in range(3 * size if task.linear else min(size, 10)):
+    for _ in range(min(2 * size, MOST_REVERSALS)):
         if waiting is None:
             innovations = innovations_of(best.model, task.full)
             waiting = [pair for pair in _suspects(task, best, innovations) if not tried[pair]]
@@ -78,19 +87,21 @@ def _repaired(task: Task, best: Selected) -> tuple[Selected, Mask]:
 
 def _from_flag(task: Task, flag: Flag) -> Found:
     task.tick("Fitting the mechanisms")
-    model, likelihood = polished(task, dense_model(task, flag))
-    task.tick("Testing the edges")
-    selected, undirected = _repaired(task, select_edges(task, model, likelihood))
+    if task.linear and not task.hard:
+        ancestry = find_ancestry(task, flag)
+        selected = with_ancestors(task, ancestry, flag.targets)
+        undirected = reduction(selected.model.adjacency) & (ancestry.reversal_losses < CLOSE)
+    else:
+        model, likelihood = polished(task, dense_model(task, flag))
+        task.tick("Testing the edges")
+        selected, undirected = _repaired(task, select_edges(task, model, likelihood))
     misfit = examine(selected.model, task.checked).misfit()
-    return Found(selected, task.hard, misfit, undirected, np.zeros(model.size, dtype=bool))
+    return Found(selected, task.hard, misfit, undirected, np.zeros(task.data.size, dtype=bool))
 
 
 def _flag_of(found: Found, environments: int) -> Flag:
     model = found.selected.model
-    order, targets = causal_order(model.adjacency), model.targets(environments)
-    return Flag(
-        np.linalg.qr(model.encoder[order].T)[0].T, np.where(targets < 0, -1, np.argsort(order)[targets])
-    )
+    return Flag.of(model.encoder, model.adjacency, model.targets(environments))
 
 
 def _not_hard(task: Task, found: Found) -> Mask:
@@ -109,7 +120,7 @@ def _edgeless(task: Task) -> Found:
     nodes = tuple(Conditional.linear((), (1 + node,), task.hard) for node in range(size))
     model = fit_nodes(task, Model(unit_rows(data.means[1:] - data.means[0]), nodes), task.full, 1, 0)
     none = np.zeros((size, size), dtype=bool)
-    selected = Selected(model, model.log_likelihood(task.full), np.ones((size, size)))
+    selected = Selected(model, model.log_likelihood(task.full), np.ones((size, size)), none)
     return Found(selected, task.hard, examine(model, task.checked).misfit(), none, none[0])
 
 
@@ -123,7 +134,11 @@ def search(task: Task) -> Found:
     # Moments can miss a change that a fit finds, so every latent gets an environment if there are enough.
     count = max(size, np.sum(p_values < ALARM_LEVEL / environments))
     changed = sorted((1 + np.argsort(p_values, kind="stable")[:count]).tolist())
-    best = _from_flag(task, flag := peel(task, changed, task.linear))
+    flag = peel(task, changed, task.linear)
+    if task.linear and task.hard:  # the soft model contains the hard one, and mends an order far faster
+        point = find_ancestry(task, flag).point
+        flag = Flag.of(point.encoder, point.ancestors, flag.targets)
+    best = _from_flag(task, flag)
     if len(changed) < size:  # no restart can make up for a missing intervention
         return best
     if best.misfit.any() and environments == size and only_shifts(task.data):

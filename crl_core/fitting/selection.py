@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from crl_core.arrays import Array, Mask
+from crl_core.arrays import Array, Indices, Mask
+from crl_core.fitting.ancestry import Ancestry
 from crl_core.fitting.batches import Batch
 from crl_core.fitting.conditional import Conditional
 from crl_core.fitting.edges import missing_edges
@@ -14,6 +15,7 @@ from crl_core.fitting.peeling import Flag
 from crl_core.fitting.sparsity import reliance, sparsest_mixing
 from crl_core.fitting.task import Task
 from crl_core.fitting.training import grow, train
+from crl_core.graphs import reduction
 from crl_core.recovery.unmixing import unmix
 from crl_core.significance import chi_square_tail, edge_level
 
@@ -29,6 +31,7 @@ class Selected:
     model: Model
     likelihood: float
     p_values: Array
+    blind: Mask  # absent edges that no test could have seen
 
     @property
     def merit(self) -> float:
@@ -64,11 +67,17 @@ def fitted_afresh(task: Task, model: Model, chosen: Mask) -> Model:
         Conditional.linear(node.parents, node.environments, task.hard) if fresh else node
         for node, fresh in zip(model.nodes, chosen, strict=True)
     ]
-    model = fit_nodes(task, replace(model, nodes=tuple(nodes)), task.rough, 1, 0, chosen)
+    model = fit_nodes(task, replace(model, nodes=tuple(nodes)), task.rough, 1, 0, chosen, tails=True)
     if not task.linear:
         model = refine(fit_nodes(task, model, task.rough, 4, 6, chosen), task.rough, 1)[0]
         model = fit_nodes(task, model, task.rough, 5, 5, chosen, tails=True)
     return refine(model, task.rough, 4 if task.linear else 2)[0]
+
+
+def _straight(encoder: Array, adjacency: Mask, targets: Indices, hard: bool) -> Model:
+    parents = [tuple(np.flatnonzero(column).tolist()) for column in adjacency.T]
+    own = [tuple((1 + np.flatnonzero(targets == node)).tolist()) for node in range(len(encoder))]
+    return Model(encoder, tuple(Conditional.linear(*each, hard) for each in zip(parents, own, strict=True)))
 
 
 def dense_model(task: Task, flag: Flag) -> Model:
@@ -76,10 +85,8 @@ def dense_model(task: Task, flag: Flag) -> Model:
     size, encoder = len(flag.basis), flag.basis
     if task.hard:
         encoder = unmix(encoder, task.data.own_moments(flag.targets)[1], [encoder[:k] for k in range(size)])
-    own = [tuple((1 + np.flatnonzero(flag.targets == k)).tolist()) for k in range(size)]
-    model = Model(encoder, tuple(Conditional.linear(tuple(range(k)), own[k], task.hard) for k in range(size)))
-    model = fitted_afresh(task, model, np.ones(size, dtype=bool))
-    model = _pruned(model, task.rough)
+    model = _straight(encoder, np.triu(np.ones((size, size), dtype=bool), 1), flag.targets, task.hard)
+    model = _pruned(fitted_afresh(task, model, np.ones(size, dtype=bool)), task.rough)
     if task.rough.count < task.full.count:
         model = _pruned(refine(fit_nodes(task, model, task.rough, 4, 3), task.rough, 2)[0], task.rough)
     return model
@@ -119,6 +126,7 @@ def select_edges(task: Task, model: Model, likelihood: float) -> Selected:
         new = found.adjacency & ~model.adjacency
         if not new.any():
             break
+        grown = np.asarray(new.any(axis=0))
         # Beside a gross omission, only the strongest test can be trusted.
         least = found.p_values[new].min()
         proven |= new & ((least > 1e-60) | (found.p_values == least))
@@ -127,8 +135,20 @@ def select_edges(task: Task, model: Model, likelihood: float) -> Selected:
             replace(node, varying=node.varying or bool(wide))
             for node, wide in zip(model.nodes, found.by_spread, strict=True)
         ]
-        model = fit_nodes(task, replace(model, nodes=tuple(nodes)), full, 1, 0, new.any(axis=0))
-        model, likelihood = polished(task, model, new.any(axis=0))
+        model = fit_nodes(task, replace(model, nodes=tuple(nodes)), full, 1, 0, grown)
+        model, likelihood = polished(task, model, grown)
     untested = model.adjacency & ~proven
     p_values[untested] = chi_square_tail(reliance(model, full), 1)[untested]
-    return Selected(model, likelihood, np.nan_to_num(p_values, nan=1.0))
+    return Selected(model, likelihood, np.nan_to_num(p_values, nan=1.0), found.blind)
+
+
+def with_ancestors(task: Task, ancestry: Ancestry, targets: Indices) -> Selected:
+    """The sparsest linear model that has exactly these ancestors."""
+    ancestors, full = ancestry.point.ancestors, task.full
+    model = fit_nodes(task, _straight(ancestry.point.encoder, ancestors, targets, False), full, 1, 0)
+    encoder, adjacency = sparsest_mixing(model, full, np.where(reduction(ancestors), 1e-9, PROVEN))
+    model, likelihood = refine(model.rebased(full, encoder, adjacency | reduction(ancestors)), full, 2)
+    absent = missing_edges(model, full, 0, True)
+    p_values = np.where(model.adjacency, chi_square_tail(reliance(model, full), 1), absent.p_values)
+    p_values = np.where(reduction(ancestors), ancestry.p_values, p_values)
+    return Selected(model, likelihood, np.nan_to_num(p_values, nan=1.0), absent.blind)

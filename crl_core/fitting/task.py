@@ -32,6 +32,7 @@ class Task:
     rough: Batch  # for the early stages
     full: Batch
     checked: Batch  # real samples, for residuals
+    worth: float  # of one sample, as evidence
     hard: bool
     linear: bool
     rng: np.random.Generator
@@ -48,4 +49,4 @@ class Task:
             full = checked if data.counts.max() <= CHECKED_SAMPLES else real_batch(data, MOST_SAMPLES, tick)
             rough = full if data.counts.max() < 2 * ROUGH_SAMPLES else real_batch(data, ROUGH_SAMPLES, tick)
         rough, full, checked = (batch.discounted(worth) for batch in (rough, full, checked))
-        return cls(data, rough, full, checked, hard, linear, rng, tick)
+        return cls(data, rough, full, checked, worth, hard, linear, rng, tick)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from crl_core.arrays import Indices, Mask
+from crl_core.arrays import Indices
 from crl_core.errors import listed
 from crl_core.fitting.result import Fit
 from crl_core.fitting.screening import only_shifts
@@ -58,8 +59,12 @@ class Verdict:
     warnings: tuple[str, ...]
 
 
-def _named(names: Sequence[str], chosen: Mask) -> str:
-    return listed(compress(names, chosen))
+def enough_rows(latents: int) -> int:
+    return 150 + 20 * latents
+
+
+def _named(names: Sequence[str], chosen: ArrayLike) -> str:
+    return listed(compress(names, np.ravel(chosen)))
 
 
 def _coverage_faults(structure: Structure, environments: Sequence[str]) -> list[str]:
@@ -136,6 +141,11 @@ def judge(
     faults += structure.faults
     if scores.fit and scores.fit.misfit.any():
         faults.append(_misfit(scores.fit, scores.source, environments, names))
+    if not scores.exact and len(names) > 1 and (typical := np.median(data.counts)) < enough_rows(len(names)):
+        faults.append(
+            f"A typical environment has {typical:.0f} rows. With fewer than {enough_rows(len(names))}, "
+            "estimated scores too often miss an edge or turn it round. Collect more samples."
+        )
     spare = len(targets) > len(names)
     if frame.faint and spare:
         faults.append(

@@ -16,7 +16,14 @@ from crl_core.recovery.sparsest import Spans, Sparsest, latent_spans
 from crl_core.recovery.structure import Structure
 from crl_core.recovery.unmixing import unmix
 from crl_core.scores.differences import ScoreDifferences
-from crl_core.significance import ALARM_LEVEL, EDGE_LEVEL, HARDNESS_LEVEL, chi_square_tail, edge_level
+from crl_core.significance import (
+    ALARM_LEVEL,
+    EDGE_LEVEL,
+    HARDNESS_LEVEL,
+    chi_square_tail,
+    edge_level,
+    path_p_values,
+)
 from crl_core.whitened import Whitened
 
 METHOD = (
@@ -157,13 +164,6 @@ def _unmixed_start(
     return encoder, unmixing_precisions(rows @ covariances @ rows.T, counts, noise_shares)
 
 
-def _path_p_values(p_values: Array) -> Array:
-    """An ancestor is as certain as the weakest edge on its best path."""
-    for node in range(len(p_values)):
-        p_values = np.minimum(p_values, np.maximum.outer(p_values[:, node], p_values[node]))
-    return p_values
-
-
 def noisy_structure(scores: ScoreDifferences, data: Whitened, hard: bool) -> Structure:
     # Noise always adds dimensions, so `_faults` judges the order in place of `forced`.
     order = replace(causal_order(scores), forced=np.zeros(len(scores.cuts), dtype=bool))
@@ -195,7 +195,7 @@ def noisy_structure(scores: ScoreDifferences, data: Whitened, hard: bool) -> Str
         p_values = np.maximum(p_values, edgeless)
     sparsest = _sparsest(soft, p_values < level, spans)
     if not (unmixed or sparsest.complete):
-        p_values = _path_p_values(p_values)
+        p_values = path_p_values(p_values)
     visible = _visible_share(own, reading.floor)
     method = METHOD + f" An edge under about {visible:.0%} of its child's own change can go unseen." * (
         visible < 1

@@ -54,7 +54,7 @@ def _evidence(structure: Structure, steps: Steps, fit: Fit | None) -> Evidence:
         structure.p_values < min(0.005, level * DOUBT_FACTOR)
     )
     return Evidence(
-        structure.method, strength, structure.p_values, doubtful | (fit.undirected if fit else False)
+        structure.method, strength, structure.p_values, doubtful | (fit.doubtful if fit else False)
     )
 
 

@@ -11,7 +11,7 @@ from crl_core.scores.differences import ScoreDifferences, moment_factors, probe_
 from crl_core.scores.sources import Problem, Source
 from crl_core.whitened import Whitened
 
-RANK_MARGIN = 1.0
+RANK_MARGIN = 1.5
 
 
 def probe_points(data: Whitened) -> Array:

@@ -10,7 +10,11 @@ from crl_core.progress import Progress
 from crl_core.recovery.pipeline import recover
 from crl_core.recovery.result import Recovery
 
-NO_EXACT_SCORES = "With measurement noise there are no exact scores, so they are estimated from the samples."
+
+def why_estimated(scenario: Scenario) -> str:
+    """A sentence if the scenario has no exact scores, and otherwise nothing."""
+    sentence = f"With {scenario.obstacle} there are no exact scores, so they are estimated from the samples."
+    return sentence if scenario.obstacle else ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +42,7 @@ def recover_simulated(
     )
     if scenario.source == scenario.scores:
         return recovery
-    step = replace(recovery.steps.scores, reason=f"{NO_EXACT_SCORES} {recovery.steps.scores.reason}")
+    step = replace(recovery.steps.scores, reason=f"{why_estimated(scenario)} {recovery.steps.scores.reason}")
     return replace(recovery, steps=recovery.steps._replace(scores=step))
 
 

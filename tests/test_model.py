@@ -1,5 +1,6 @@
 from itertools import product
 
+import networkx as nx
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,7 +8,7 @@ from scipy.integrate import cumulative_trapezoid
 from scipy.stats import kstest
 from worlds import dags, scenario, seeded
 
-from crl_core import InputError, simulate
+from crl_core import InputError, Scenario, simulate
 from crl_core.graphs import chain, families, presets
 from crl_core.model.editing import rename
 from crl_core.model.interventions import Intervention
@@ -116,3 +117,19 @@ def test_names_may_hold_joiners_and_unusual_spaces(name):
 def test_empty_long_and_control_names_are_refused(name):
     with pytest.raises(InputError, match="name"):
         rename(scenario(chain(2)), "Z1", name)
+
+
+def test_a_confounder_adds_its_variance_to_a_covariance_until_a_hard_intervention_cuts_it():
+    pair = Scenario.from_graph(nx.empty_graph("ab", nx.DiGraph))
+    world = build_world(pair.replace(confounders=[{"first": "a", "second": "b", "strength": 2}]))
+    assert np.cov(world.draw(20_000).T) == pytest.approx(np.array([[5, 4], [4, 5]]), abs=0.2)
+    for environment in world.environments:
+        assert np.cov(world.draw(20_000, environment).T)[0, 1] == pytest.approx(0, abs=0.15)
+    assert world.scenario.source == "auto"
+
+
+def test_a_spill_changes_two_nodes_in_one_environment():
+    world = build_world(Scenario.from_graph(nx.empty_graph("abc", nx.DiGraph)).replace(spills=[("a", "c")]))
+    spreads = {each.target: world.draw(20_000, each).std(axis=0) for each in world.environments}
+    assert spreads[0] == pytest.approx([2, 1, 2], abs=0.05)
+    assert spreads[2] == pytest.approx([1, 1, 2], abs=0.05)

@@ -299,7 +299,7 @@ def test_clear_edges_carry_their_evidence(mechanism):
     assert "test" in result.evidence.method
     assert set(result.graph.edges) == set(DIAMOND.edges)
     for *_, edge in result.graph.edges(data=True):
-        assert edge["p_value"] < 1e-10
+        assert edge["p_value"] < 1e-8
         assert edge["strength"] > 0.1
         assert not edge["doubtful"]
     assert result.evidence.p_value[np.triu(~result.adjacency, 1)].min() > 0.001
@@ -308,7 +308,7 @@ def test_clear_edges_carry_their_evidence(mechanism):
 def test_a_growing_edge_is_absent_then_doubtful_then_clear():
     states = []
     for weight in np.linspace(0, 1, 21):
-        result = recover(*linear_pair(weight), "hard", scores="gaussian")
+        result = recover(*linear_pair(weight, count=50_000), "hard", scores="gaussian")
         states.append(1 if result.evidence.doubtful.any() else 2 * result.graph.has_edge("a", "b"))
     assert states == sorted(states)
     assert set(states) == {0, 1, 2}

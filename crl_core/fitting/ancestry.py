@@ -26,7 +26,6 @@ RESTARTS, RESTARTED_LATENTS = 3, 12
 class Ancestry:
     point: Point
     reversal_losses: Array  # [j, i]: the merit lost by turning that edge; infinite where none was tried
-    p_values: Array  # likelihood-ratio tests of the edges that no longer path implies; NaN elsewhere
 
 
 def _merit(point: Point) -> float:
@@ -55,7 +54,8 @@ def _pruned(point: Point, kept: Mask) -> Point:
         point = max(point, trial, key=_merit)
 
 
-def _p_values(point: Point) -> Array:
+def ancestor_p_values(point: Point) -> Array:
+    """Likelihood-ratio tests of the edges that no longer path implies; NaN elsewhere."""
     statistics = np.full(point.ancestors.shape, np.nan)
     for source, target in np.argwhere(reduction(point.ancestors)).tolist():
         without = maximised(
@@ -106,4 +106,4 @@ def find_ancestry(task: Task, flag: Flag) -> Ancestry:
     if len(places) <= RESTARTED_LATENTS:
         found += [_climbed(task, terms, found[0][0].encoder, order) for order in orders]
     best, losses = max(found, key=lambda each: round(_merit(each[0]), 1))
-    return Ancestry(best, losses, _p_values(best))
+    return Ancestry(best, losses)

@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from crl_core.arrays import Mask
-from crl_core.fitting.ancestry import find_ancestry
+from crl_core.arrays import Indices, Mask
+from crl_core.fitting.ancestry import ancestor_p_values, find_ancestry
 from crl_core.fitting.conditional import Conditional
+from crl_core.fitting.innovations import Terms, maximised
 from crl_core.fitting.model import Model
 from crl_core.fitting.peeling import Flag, peel
 from crl_core.fitting.residuals import examine
@@ -22,7 +23,7 @@ from crl_core.fitting.selection import (
 )
 from crl_core.fitting.sparsity import reliance
 from crl_core.fitting.task import Task
-from crl_core.graphs import reduction
+from crl_core.graphs import closure, reduction
 from crl_core.recovery.changes import unit_rows
 from crl_core.recovery.diagnostics import dependence_on_parents
 from crl_core.recovery.unmixing import unmix
@@ -85,6 +86,13 @@ def _repaired(task: Task, best: Selected) -> tuple[Selected, Mask]:
     return best, undirected & best.model.adjacency
 
 
+def _with_mixing_allowed_for(task: Task, selected: Selected, targets: Indices) -> Selected:
+    """A fit can lean hard on a linear edge that another encoder would all but do without."""
+    model, terms = selected.model, Terms.of(task.data, targets, task.worth)
+    point = maximised(terms, innovations_of(model, task.full).rows, closure(model.adjacency))
+    return replace(selected, p_values=np.fmax(selected.p_values, ancestor_p_values(point)))
+
+
 def _from_flag(task: Task, flag: Flag) -> Found:
     task.tick("Fitting the mechanisms")
     if task.linear and not task.hard:
@@ -95,6 +103,8 @@ def _from_flag(task: Task, flag: Flag) -> Found:
         model, likelihood = polished(task, dense_model(task, flag))
         task.tick("Testing the edges")
         selected, undirected = _repaired(task, select_edges(task, model, likelihood))
+        if task.linear:
+            selected = _with_mixing_allowed_for(task, selected, flag.targets)
     misfit = examine(selected.model, task.checked).misfit()
     return Found(selected, task.hard, misfit, undirected, np.zeros(task.data.size, dtype=bool))
 

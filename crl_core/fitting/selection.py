@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from crl_core.arrays import Array, Indices, Mask
-from crl_core.fitting.ancestry import Ancestry
+from crl_core.fitting.ancestry import Ancestry, ancestor_p_values
 from crl_core.fitting.batches import Batch
 from crl_core.fitting.conditional import Conditional
 from crl_core.fitting.edges import missing_edges
@@ -150,5 +150,5 @@ def with_ancestors(task: Task, ancestry: Ancestry, targets: Indices) -> Selected
     model, likelihood = refine(model.rebased(full, encoder, adjacency | reduction(ancestors)), full, 2)
     absent = missing_edges(model, full, 0, True)
     p_values = np.where(model.adjacency, chi_square_tail(reliance(model, full), 1), absent.p_values)
-    p_values = np.where(reduction(ancestors), ancestry.p_values, p_values)
+    p_values = np.where(reduction(ancestors), ancestor_p_values(ancestry.point), p_values)
     return Selected(model, likelihood, np.nan_to_num(p_values, nan=1.0), absent.blind)

@@ -26,9 +26,12 @@ def add_node(scenario: Scenario, name: str | None = None, position: Point | None
 
 def rename(scenario: Scenario, name: str, new_name: str) -> Scenario:
     renamed = scenario.node(name).replace(name=new_name)
+    new = {old: old for old in scenario.names} | {name: renamed.name}
     return scenario.replace(
         nodes=[renamed if node.name == name else node for node in scenario.nodes],
-        edges=[[renamed.name if end == name else end for end in edge] for edge in scenario.edges],
+        edges=[(new[source], new[target]) for source, target in scenario.edges],
+        spills=[(new[first], new[second]) for first, second in scenario.spills],
+        confounders=[c.replace(first=new[c.first], second=new[c.second]) for c in scenario.confounders],
     )
 
 
@@ -65,7 +68,7 @@ def place(scenario: Scenario, positions: Mapping[str, Point | None]) -> Scenario
 def with_graph(scenario: Scenario, graph: nx.DiGraph) -> Scenario:
     """Swap the graph for another, whose nodes all get the settings that most of the old ones had."""
     fresh = Scenario.from_graph(graph, **_usual_settings(scenario))
-    return _rebuilt(scenario, fresh.nodes, fresh.edges)
+    return _rebuilt(scenario.replace(spills=(), confounders=()), fresh.nodes, fresh.edges)
 
 
 def with_part(scenario: Scenario, names: Iterable[str], slot: str, part: Any) -> Scenario:
@@ -103,8 +106,11 @@ def _usual_settings(scenario: Scenario) -> dict[str, Any]:
 def _rebuilt(scenario: Scenario, nodes: Sequence[Node], edges: Sequence[Edge]) -> Scenario:
     """Keep d ≥ n, and drop explicit weights wherever the parents changed."""
     rewired = {target for _, target in set(edges) ^ set(scenario.edges)}
+    names = {node.name for node in nodes}
     return scenario.replace(
         nodes=[n.replace(mechanism=n.mechanism.unpinned()) if n.name in rewired else n for n in nodes],
         edges=edges,
+        spills=[pair for pair in scenario.spills if names.issuperset(pair)],
+        confounders=[each for each in scenario.confounders if {each.first, each.second} <= names],
         transform=scenario.transform.replace(observed=max(scenario.transform.observed, len(nodes))),
     )

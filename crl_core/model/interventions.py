@@ -30,7 +30,7 @@ class Hard(Intervention):
     cuts_parents: ClassVar[bool] = True
 
     def apply(self, law: Law, fresh: Function) -> Law:
-        return replace(self._rescaled(law), function=constant)
+        return replace(self._rescaled(law), function=constant, isolated=True)
 
 
 class MechanismChange(Intervention):

@@ -20,6 +20,7 @@ class Law:
     noise: Noise
     scale: float
     shift: float = 0.0
+    isolated: bool = False  # a hard intervention has cut it off from every cause, hidden ones too
 
     def location_and_spread(self, parents: Array) -> tuple[Array, Array]:
         """The node's conditional mean and standard deviation."""

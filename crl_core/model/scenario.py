@@ -56,6 +56,14 @@ class Node(Value):
     """Where the node is drawn, in pixels. None leaves it to the layout."""
 
 
+class Confounder(Value):
+    """A standard normal variable that is no latent, added to two nodes. A hard intervention cuts it."""
+
+    first: Name
+    second: Name
+    strength: float = Field(default=1.0, ge=0.05, le=3, title="Strength")
+
+
 class Scenario(Value):
     nodes: tuple[Node, ...]
     edges: tuple[tuple[Name, Name], ...] = ()
@@ -66,6 +74,9 @@ class Scenario(Value):
     """What recovery is told about the interventions."""
     scores: Annotated[str, AfterValidator(_known_source)] = EXACT
     """Where the scores should come from. It changes no sample."""
+    spills: tuple[tuple[Name, Name], ...] = Field(default=(), max_length=MAX_NODES)
+    """(a, b): the environments for a also apply b's first intervention, or a hard one if b has none."""
+    confounders: tuple[Confounder, ...] = Field(default=(), max_length=MAX_NODES)
 
     @model_validator(mode="before")
     @classmethod
@@ -90,6 +101,9 @@ class Scenario(Value):
                 raise InputError(f"The {what} {listed(repeated)} is used twice. Each must be unique.")
         if unknown := {name for edge in self.edges for name in edge} - set(self.names):
             raise InputError(f"An edge mentions {listed(sorted(unknown))}, which is not among the nodes.")
+        for first, second in (*self.spills, *((each.first, each.second) for each in self.confounders)):
+            if self.node(first) is self.node(second):
+                raise InputError(f"A second target or a confounder needs two nodes, not {first} twice.")
         require_acyclic(self.graph)
         if self.transform.observed < len(self.nodes):
             raise InputError(
@@ -128,9 +142,15 @@ class Scenario(Value):
         return "hard" if hard else "soft"
 
     @property
+    def obstacle(self) -> str:
+        """What, if anything, leaves the data without exact scores."""
+        causes = {"measurement noise": self.transform.noise, "a hidden confounder": self.confounders}
+        return " and ".join(cause for cause, present in causes.items() if present)
+
+    @property
     def source(self) -> str:
-        """Where the scores do come from: noisy measurements have no exact ones."""
-        return "auto" if self.scores == EXACT and self.transform.noise else self.scores
+        """Where the scores do come from."""
+        return "auto" if self.scores == EXACT and self.obstacle else self.scores
 
     def node(self, name: str) -> Node:
         for node in self.nodes:

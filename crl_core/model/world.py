@@ -10,6 +10,7 @@ import numpy as np
 from crl_core.arrays import Array, Indices, Mask
 from crl_core.errors import InputError
 from crl_core.graphs import causal_order, closure
+from crl_core.model.interventions import Hard
 from crl_core.model.laws import Law
 from crl_core.model.mechanisms import Function, constant
 from crl_core.model.scenario import Node, Scenario
@@ -30,6 +31,7 @@ class Stream(IntEnum):
     PILOT = 4
     SAMPLES = 5
     MEASUREMENT = 6
+    CONFOUNDER = 7
 
 
 def generator(scenario: Scenario, stream: Stream, *keys: int) -> np.random.Generator:
@@ -39,7 +41,7 @@ def generator(scenario: Scenario, stream: Stream, *keys: int) -> np.random.Gener
 @dataclass(frozen=True)
 class Environment:
     name: str
-    laws: Mapping[int, Law]  # the laws that it replaces, by node
+    laws: Mapping[int, Law]  # the laws that it replaces, by node; the first is the one that it is for
     stream: tuple[int, ...] = ()
 
     @property
@@ -94,6 +96,8 @@ class World:
             rng = generator(self.scenario, stream, node.key, *environment.stream)
             with np.errstate(over="ignore", invalid="ignore"):
                 latents[:, index] = self.law(index, environment).draw(latents[:, self.parents[index]], rng)
+            if self.scenario.confounders and not self.law(index, environment).isolated:
+                latents[:, index] += self._hidden(node.name, len(latents), stream, *environment.stream)
             if not np.abs(latents[:, index]).max() < MAX_MAGNITUDE:
                 where, remedy = "", ""
                 if environment.laws:
@@ -106,6 +110,15 @@ class World:
                 )
         return latents
 
+    def _hidden(self, name: str, count: int, *keys: int) -> Array:
+        """What the confounders add to this node. Both of a pair draw the same numbers."""
+        total = np.zeros(count)
+        for number, each in enumerate(self.scenario.confounders):
+            if name in (each.first, each.second):
+                rng = generator(self.scenario, Stream.CONFOUNDER, number, *keys)
+                total += each.strength * rng.normal(size=count)
+        return total
+
     def require_moderate(self) -> None:
         """Refuse a world whose pilot overflows in any environment. Only those at risk are drawn."""
         at_risk = np.abs(self.pilot).max(axis=0) > MAX_MAGNITUDE / MAX_GROWTH
@@ -114,7 +127,7 @@ class World:
             return
         reached = closure(self.adjacency) | np.eye(len(self.laws), dtype=bool)
         for environment in self.environments:
-            if (moved := reached[environment.target]) @ at_risk:
+            if (moved := np.max(reached[list(environment.laws)], axis=0)) @ at_risk:
                 nodes = (node for node in self.order if moved[node])
                 self._fill(self.pilot.copy(order="F"), nodes, environment, Stream.PILOT)
 
@@ -126,7 +139,7 @@ class World:
         return np.sum(terms, axis=0)
 
     def latent_difference(self, latents: Array, environment: Environment) -> Array:
-        """sᵐ(z) − s(z). The laws that an environment keeps cancel (Lemma 4)."""
+        """sᵐ(z) − s(z), were there no confounder. The laws that an environment keeps cancel (Lemma 4)."""
         difference = np.zeros(latents.shape)
         for node, law in environment.laws.items():
             parents = self.parents[node]
@@ -150,17 +163,24 @@ def _draw_function(node: Node, parents: int, rng: np.random.Generator) -> Functi
 
 def build_world(scenario: Scenario) -> World:
     adjacency = scenario.adjacency
-    laws, changes = [], []
+    laws, changes, firsts = [], [], dict[str, dict[int, Law]]()
     for index, node in enumerate(scenario.nodes):
         parents = int(adjacency[:, index].sum())
         function = _draw_function(node, parents, generator(scenario, Stream.MECHANISM, node.key))
         law = Law(function, node.noise, node.noise.scale)
         laws.append(law)
         unpinned = node.model_copy(update={"mechanism": node.mechanism.unpinned()})
-        for number, intervention in enumerate(node.interventions):
+        for number, intervention in enumerate(node.interventions or [Hard()]):
             stream = node.key, number
             fresh = _draw_function(unpinned, parents, generator(scenario, Stream.FRESH_MECHANISM, *stream))
-            changes.append(({index: intervention.apply(law, fresh)}, stream))
+            replaced = {index: intervention.apply(law, fresh)}
+            firsts.setdefault(node.name, replaced)
+            if node.interventions:
+                changes.append((dict(replaced), stream))
+    for first, second in scenario.spills:
+        for replaced, (key, _) in changes:
+            if key == scenario.node(first).key:
+                replaced.update(firsts[second])
     shuffled = generator(scenario, Stream.SHUFFLE).permutation(len(changes))
     environments = tuple(Environment(f"E{place}", *changes[m]) for place, m in enumerate(shuffled, 1))
     return World(scenario, adjacency, tuple(laws), environments)

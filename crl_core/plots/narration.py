@@ -88,13 +88,12 @@ def spectra(walk: Walk) -> Caption:
 
 def beside_exact(walk: Walk) -> Caption:
     assert walk.truth
-    noisy = walk.truth.run.simulation.world.scenario.transform.noise > 0
+    obstacle = walk.truth.run.simulation.world.scenario.obstacle
     return Caption(
         "Check the estimate against the simulation.",
         "Both matrices use the encoder that the estimated scores gave. An exact entry where no change was "
         "decided shows an error in that encoder, or a missed change. Recovery never saw the exact one."
-        + " It leaves out the measurement noise."
-        * noisy,
+        + (f" It is that of the same world without {obstacle}." if obstacle else ""),
         r"\sqrt{\mathbb E\,\big[s^m(\hat z) - s(\hat z)\big]_j^2} \qquad \text{in row } j \text{, column } m",
         _size_error(walk),
     )

@@ -5,7 +5,7 @@ import streamlit as st
 from crl_core.model.scenario import EXACT, Scenario
 from crl_core.plots import narration
 from crl_core.plots.walk import Walk
-from crl_core.runs import NO_EXACT_SCORES
+from crl_core.runs import why_estimated
 from crl_core.scores.sources import sources
 from pages.ui import jobs, state
 from pages.ui.controls import bound
@@ -17,7 +17,7 @@ def _use(kind: str) -> None:
 
 
 def choose_source(scenario: Scenario) -> None:
-    labels = {} if scenario.transform.noise else {EXACT: "Exact"}
+    labels = {} if scenario.obstacle else {EXACT: "Exact"}
     labels |= {kind: source.label for kind, source in sources().items()}
     st.selectbox(
         "Scores",
@@ -31,15 +31,15 @@ def choose_source(scenario: Scenario) -> None:
 
 def _use_exact() -> None:
     now = state.scenario()
-    state.set_scenario(now.replace(scores=EXACT, transform=now.transform.replace(noise=0)))
+    state.set_scenario(now.replace(scores=EXACT, confounders=(), transform=now.transform.replace(noise=0)))
 
 
 def show_wait(scenario: Scenario) -> None:
-    source, noisy = sources()[scenario.source], scenario.transform.noise > 0
-    label = "Remove the measurement noise and use exact scores" if noisy else "Use exact scores"
+    source = sources()[scenario.source]
+    label = f"Use exact scores, without {scenario.obstacle}" if scenario.obstacle else "Use exact scores"
     jobs.show_unfinished(
         "Estimating the scores from the samples",
-        f"{NO_EXACT_SCORES * noisy} {source.label}: {source.summary}",
+        f"{why_estimated(scenario)} {source.label}: {source.summary}",
         lambda: st.button(label, "use_exact", on_click=_use_exact),
     )
 

@@ -1,0 +1,149 @@
+"""Ways to break a scenario on purpose. Each is an edit of the scenario itself."""
+
+import networkx as nx
+
+from crl_core.checks.records import Breakage
+from crl_core.errors import InputError
+from crl_core.model.interventions import Hard, MechanismChange, ScaleChange
+from crl_core.model.mechanisms import Linear
+from crl_core.model.scenario import Confounder, Scenario
+
+NEARLY_SINGULAR = 1e16
+MEASUREMENT_NOISE = 0.3
+
+
+def _partner(scenario: Scenario, name: str) -> str:
+    """Another node, if possible one that is neither cause nor effect, so that the damage stands out."""
+    graph, name = scenario.graph, scenario.node(name).name
+    related = nx.ancestors(graph, name) | nx.descendants(graph, name)
+    if others := [other for other in scenario.names if other != name]:
+        return min(others, key=related.__contains__)
+    raise InputError("This needs two nodes. Add another first.")
+
+
+def _leave_out(scenario: Scenario, name: str) -> Scenario:
+    if not any(node.interventions for node in scenario.nodes if node.name != name):
+        raise InputError(f"No node but {name} has an intervention, and recovery needs at least one.")
+    return scenario.with_nodes(name, interventions=())
+
+
+def _twice(scenario: Scenario, name: str) -> Scenario:
+    first = (*scenario.node(name).interventions, Hard())[0]
+    second = first.replace(strength=-1.0 if first.strength > 0 else 1.0)
+    return _leave_out(scenario.with_nodes(name, interventions=(first, second)), _partner(scenario, name))
+
+
+def _two_at_once(scenario: Scenario, name: str) -> Scenario:
+    spills = dict.fromkeys([*scenario.spills, (name, _partner(scenario, name))])
+    own = scenario.node(name).interventions or (Hard(),)
+    return scenario.with_nodes(name, interventions=own).replace(spills=tuple(spills))
+
+
+def _weaken(scenario: Scenario, name: str) -> Scenario:
+    return scenario.with_nodes(name, interventions=(MechanismChange(strength=0),))
+
+
+def _linear(scenario: Scenario, _: str) -> Scenario:
+    return scenario.with_nodes(mechanism=Linear())
+
+
+def _noise_only(scenario: Scenario, name: str) -> Scenario:
+    return scenario.with_nodes(name, mechanism=Linear(), interventions=(ScaleChange(),))
+
+
+def _singular(scenario: Scenario, _: str) -> Scenario:
+    if len(scenario.nodes) == 1:
+        raise InputError("A transform of one latent has no second direction to flatten. Add a node first.")
+    return scenario.replace(transform=scenario.transform.replace(condition=NEARLY_SINGULAR))
+
+
+def _measurement_noise(scenario: Scenario, _: str) -> Scenario:
+    return scenario.replace(transform=scenario.transform.replace(noise=MEASUREMENT_NOISE))
+
+
+def _confound(scenario: Scenario, name: str) -> Scenario:
+    hidden = Confounder(first=name, second=_partner(scenario, name))
+    return scenario.replace(confounders=tuple(dict.fromkeys([*scenario.confounders, hidden])))
+
+
+def _declare_hard(scenario: Scenario, name: str) -> Scenario:
+    if not scenario.graph.in_degree(scenario.node(name).name):
+        raise InputError(f"{name} has no parents, so every intervention on it is hard. Choose a child.")
+    return scenario.with_nodes(name, interventions=(MechanismChange(),)).replace(declared="hard")
+
+
+BREAKAGES = (
+    Breakage(
+        "leave_out",
+        "Leave it without an intervention",
+        "No environment changes this node, so nothing singles it out.",
+        "coverage",
+        _leave_out,
+    ),
+    Breakage(
+        "twice",
+        "Intervene on it twice",
+        "Another node's environment goes to this one. The count is right, but that node is left out.",
+        "coverage",
+        _twice,
+    ),
+    Breakage(
+        "two_at_once",
+        "Intervene on two at once",
+        "This node's environment changes a second node too, like a drug with a side effect.",
+        "coverage",
+        _two_at_once,
+    ),
+    Breakage(
+        "weaken",
+        "Weaken its intervention to nothing",
+        "The environment is still there, but it is a copy of the observational one.",
+        "coverage",
+        _weaken,
+    ),
+    Breakage(
+        "linear",
+        "Use linear mechanisms",
+        "Each node sees its parents through one weighted sum, which hides a direction if it has several.",
+        "directions",
+        _linear,
+        per_node=False,
+    ),
+    Breakage(
+        "noise_only",
+        "Change only its noise",
+        "The node becomes linear and its intervention only rescales its noise. It then looks like a root.",
+        "directions",
+        _noise_only,
+    ),
+    Breakage(
+        "singular",
+        "Make the transform nearly singular",
+        "One direction of the latents is squeezed until rounding erases it.",
+        "transform",
+        _singular,
+        per_node=False,
+    ),
+    Breakage(
+        "measurement_noise",
+        "Add measurement noise",
+        "Each column gets an error of its own. There are then no exact scores, so they are estimated.",
+        "measurement",
+        _measurement_noise,
+        per_node=False,
+    ),
+    Breakage(
+        "confounder",
+        "Add a hidden confounder",
+        "A variable outside the model drives this node and another. Scores must then be estimated.",
+        "confounding",
+        _confound,
+    ),
+    Breakage(
+        "declare_hard",
+        "Declare a soft intervention hard",
+        "The node keeps some dependence on its parents, but recovery is told that it has none.",
+        "hardness",
+        _declare_hard,
+    ),
+)

@@ -19,9 +19,11 @@ from crl_core.arrays import Array, Indices, Mask
 from crl_core.fitting.ratios import RatioTest
 from crl_core.fitting.task import MOST_SAMPLES, Task
 from crl_core.graphs import causal_order
+from crl_core.significance import ALARM_LEVEL
 from crl_core.whitened import Whitened
 
 MAX_COUNT = 20_000  # with more, errors in the earlier directions would outweigh sampling error
+UNTOUCHED_SLACK = 2.0  # for tails that are not Gaussian; the likelihood has the last word
 OUTLIER_LEVEL, HEAVY_SHARE = 1e-6, 0.001  # tails are heavy if such rows have more than this share
 CHANGE_WEIGHT = 0.1  # the pull towards the most changed direction, which only Gaussian data make exact
 
@@ -190,8 +192,21 @@ def _without_outliers(data: Whitened) -> Whitened:
     return Whitened.of(tables)
 
 
-def peel(task: Task, changed: Sequence[int], gaussian: bool) -> Flag:
-    """Order the `changed` environments, which are numbered from 1."""
+def _untouched_latent(stage: Stage, waiting: list[int]) -> Candidate | None:
+    """A direction with one law in all remaining environments, if there is one."""
+    others = stage.disagreement([0, *waiting])
+    starts = eigh(stage.pooled([0, *waiting]), stage.own[0])[1].T
+    direction = min(map(others.lowest, starts), key=lambda each: others(each)[0])
+    cost = others(direction)[0]
+    unchanged = cost < UNTOUCHED_SLACK * chdtri(len(waiting) * (1 + stage.given), ALARM_LEVEL)
+    return Candidate([], direction, others, cost) if unchanged else None
+
+
+def peel(task: Task, changed: Sequence[int], gaussian: bool, gaps: bool = False) -> Flag:
+    """Order the `changed` environments, which are numbered from 1.
+
+    Latents that none of them changes come last or, with `gaps`, as early as they can.
+    """
     data = task.data if gaussian else _without_outliers(task.data)
     ratios = None if gaussian else RatioTest(data, task.rng)
     basis, targets, waiting = np.eye(data.size), np.full(len(data.counts) - 1, -1), list(changed)
@@ -203,11 +218,11 @@ def peel(task: Task, changed: Sequence[int], gaussian: bool) -> Flag:
         if known < data.size - 1:
             if ratios is not None:
                 ratios.advance(basis, known)
-            chosen = _next_latent(
-                Stage(data, basis, known), waiting, ratios, len(waiting) > data.size - known
-            )
+            stage = Stage(data, basis, known)
+            chosen = _untouched_latent(stage, waiting) if gaps else None
+            chosen = chosen or _next_latent(stage, waiting, ratios, gaps or len(waiting) > data.size - known)
             basis[known:] = np.linalg.svd(chosen.direction[None])[2] @ basis[known:]
             group = chosen.group
-        targets[np.array(group) - 1] = known
+        targets[np.array(group, dtype=int) - 1] = known
         waiting = [each for each in waiting if each not in group]
     return Flag(basis, targets)

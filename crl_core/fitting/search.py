@@ -25,8 +25,7 @@ from crl_core.fitting.sparsity import reliance
 from crl_core.fitting.task import Task
 from crl_core.graphs import closure, reduction
 from crl_core.recovery.changes import unit_rows
-from crl_core.recovery.diagnostics import dependence_on_parents
-from crl_core.recovery.unmixing import unmix
+from crl_core.recovery.diagnostics import hardness_p_values
 from crl_core.significance import ALARM_LEVEL, HARDNESS_LEVEL
 
 CLEAR_MARGIN = 20.0  # a linear χ² that settles an edge's direction
@@ -118,10 +117,7 @@ def _not_hard(task: Task, found: Found) -> Mask:
     """Latents that depend on their parents in their own environment, however they are unmixed."""
     model, data = found.selected.model, task.data
     targets = model.targets(len(data.counts) - 1)
-    encoder = unmix(
-        model.encoder, data.own_moments(targets)[1], [model.encoder[p] for p in model.adjacency.T]
-    )
-    return dependence_on_parents(encoder, data, targets, model.adjacency) < HARDNESS_LEVEL / data.size
+    return hardness_p_values(model.encoder, data, targets, model.adjacency) < HARDNESS_LEVEL / data.size
 
 
 def _edgeless(task: Task) -> Found:
@@ -149,7 +145,12 @@ def search(task: Task) -> Found:
         point = find_ancestry(task, flag).point
         flag = Flag.of(point.encoder, point.ancestors, flag.targets)
     best = _from_flag(task, flag)
-    if len(changed) < size:  # no restart can make up for a missing intervention
+    plain = [each for each in changed if p_values[each - 1] < ALARM_LEVEL]
+    if best.misfit.any() or len(plain) < size:  # a latent without an environment may be another's parent
+        gapped = peel(task, plain, task.linear, gaps=True)
+        if len(np.unique(gapped.targets[gapped.targets >= 0])) < size:
+            best = _better(best, _from_flag(task, gapped))
+    if not all(node.environments for node in best.selected.model.nodes):  # no restart makes up for that
         return best
     if best.misfit.any() and environments == size and only_shifts(task.data):
         return _edgeless(task)

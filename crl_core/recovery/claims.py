@@ -7,22 +7,22 @@ from itertools import compress
 import numpy as np
 from numpy.typing import ArrayLike
 
-from crl_core.arrays import Indices
+from crl_core.arrays import Indices, Mask
 from crl_core.errors import listed
 from crl_core.fitting.result import Fit
 from crl_core.fitting.screening import only_shifts
 from crl_core.frame import Frame
-from crl_core.recovery.diagnostics import side_effects
+from crl_core.recovery.diagnostics import hardness_p_values, same_spans, side_effects
 from crl_core.recovery.result import Claim
 from crl_core.recovery.structure import Structure
 from crl_core.scores.differences import ScoreDifferences
-from crl_core.significance import ALARM_LEVEL
+from crl_core.significance import ALARM_LEVEL, DOUBTED_HARDNESS_LEVEL
 from crl_core.whitened import Whitened
 
 ASSUMES: dict[Claim, tuple[str, ...]] = {
     "latents": (
-        "The interventions really are hard: a soft one that leaves a linear dependence on the parents gives "
-        "the same data as a hard one on other latents.",
+        "The interventions really are hard: a soft one that leaves a nearly linear dependence on the parents "
+        "gives all but the same data as a hard one on other latents.",
     ),
     "graph": (
         "No direction of an intervention's effect is lost (Assumption 3). A mechanism that sees its parents "
@@ -67,7 +67,9 @@ def _named(names: Sequence[str], chosen: ArrayLike) -> str:
     return listed(compress(names, np.ravel(chosen)))
 
 
-def _coverage_faults(structure: Structure, environments: Sequence[str]) -> list[str]:
+def _coverage_faults(
+    structure: Structure, scores: ScoreDifferences, environments: Sequence[str]
+) -> list[str]:
     """Assumption 1: every latent has an environment of its own."""
     order = structure.order
     size = len(order.basis)
@@ -92,6 +94,12 @@ def _coverage_faults(structure: Structure, environments: Sequence[str]) -> list[
             f"{_named(environments, order.forced)} changed the score in more new directions than "
             "one target explains: there is a second target, or a parent with no intervention of its own."
         )
+        faults += [
+            f"{listed(environments[m] for m in group)} change the score in the same directions, so they "
+            "probably share a target."
+            for group in same_spans(scores, order.forced)
+            if len(set(order.targets[group].tolist())) > 1
+        ]
     return faults
 
 
@@ -105,6 +113,12 @@ def _second_targets(
         "which its target does not cause: it has more than one target."
         for m in np.flatnonzero(moved.any(axis=1)).tolist()
     ]
+
+
+def _perhaps_soft(structure: Structure, data: Whitened) -> Mask:
+    """Evidence too weak to overrule the caller's word can still be too strong to build a claim on."""
+    p_values = hardness_p_values(structure.encoder, data, structure.order.targets, structure.adjacency)
+    return p_values < DOUBTED_HARDNESS_LEVEL / data.size
 
 
 def _misfit(fit: Fit, source: str, environments: Sequence[str], names: Sequence[str]) -> str:
@@ -135,7 +149,7 @@ def judge(
     frame: Frame,
 ) -> Verdict:
     targets = structure.order.targets
-    faults = [*frame.warnings, *_coverage_faults(structure, environments)]
+    faults = [*frame.warnings, *_coverage_faults(structure, scores, environments)]
     if not faults and not structure.faults:
         faults += _second_targets(structure, data, environments, names)
     faults += structure.faults
@@ -175,6 +189,13 @@ def judge(
         identified = "nothing"
     elif structure.unmixed or len(names) == 1:
         identified = "latents"
+        if (scores.exact or scores.fit) and (unsure := _perhaps_soft(structure, data)).any():
+            identified = "ancestors"
+            notes.append(
+                f"The interventions were declared hard, but latent {_named(names, unsure)} seems to depend "
+                "on its parents in its own environment. They were treated as hard, and the claim is lowered "
+                "to what soft ones give."
+            )
     conditions = ASSUMES[identified] if len(names) > 1 else ()
     if not scores.exact and conditions:
         conditions = (*conditions, ESTIMATED_ASSUMES)

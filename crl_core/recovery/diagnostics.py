@@ -5,6 +5,8 @@ import numpy as np
 from crl_core.arrays import Array, Indices, Mask
 from crl_core.graphs import closure, families
 from crl_core.recovery.changes import unit_rows
+from crl_core.recovery.unmixing import unmix
+from crl_core.scores.differences import ScoreDifferences
 from crl_core.significance import chi_square_tail, regression_tails, row_covariance
 from crl_core.whitened import Whitened
 
@@ -25,6 +27,26 @@ def dependence_on_parents(encoder: Array, data: Whitened, targets: Indices, adja
             covariance = row_covariance(np.vstack([own, own**2, bounded, bounded**2, np.abs(parents)]))
             p_values[node] = min(p_values[node], 2 * regression_tails(covariance, 2, len(own)).min())
     return p_values
+
+
+def hardness_p_values(encoder: Array, data: Whitened, targets: Indices, adjacency: Mask) -> Array:
+    """The same once each latent is regressed on its parents there, so that no error in unmixing counts."""
+    unmixed = unmix(encoder, data.own_moments(targets)[1], [encoder[parents] for parents in adjacency.T])
+    return dependence_on_parents(unmixed, data, targets, adjacency)
+
+
+def same_spans(scores: ScoreDifferences, chosen: Mask) -> list[list[int]]:
+    """Groups of environments, each with a `chosen` one, whose exact differences span one space.
+
+    Two latents never have the same family, so such environments share a target.
+    """
+    changed = scores.spectra > scores.cuts[:, None]
+    ranks, groups = changed.sum(axis=1), set()
+    for first in np.flatnonzero(chosen):
+        outside = np.linalg.svd(scores.factors[first])[2][~changed[first]]
+        within = np.linalg.norm(scores.factors @ outside.T, axis=(1, 2)) <= scores.cuts
+        groups.add(tuple(np.flatnonzero(within & (ranks == ranks[first])).tolist()))
+    return [list(group) for group in sorted(groups) if len(group) > 1]
 
 
 def side_effects(encoder: Array, data: Whitened, targets: Indices, adjacency: Mask) -> tuple[Array, Array]:

@@ -1,0 +1,62 @@
+"""How often recovery warns on sound worlds, and how often it notices each way of breaking one."""
+
+import argparse
+from collections import Counter
+from collections.abc import Iterator
+from itertools import cycle, islice, product
+
+import numpy as np
+
+from crl_core import Scenario, run
+from crl_core.graphs import random_graph
+
+MECHANISMS = ("linear", "generalised_linear", "quadratic", "network")
+NOISES = ("gaussian", "logistic", "student_t")
+
+
+def sound_worlds(count: int) -> Iterator[Scenario]:
+    kinds = islice(cycle(product(NOISES, MECHANISMS, ("hard", "mechanism"))), count)
+    for seed, (noise, mechanism, intervention) in enumerate(kinds):
+        graph = random_graph(3 + seed % 3, 0.7, seed)
+        graph.add_edge("Z1", "Z2")  # without any edge, soft interventions rightly draw a warning
+        yield Scenario.from_graph(
+            graph,
+            mechanism={"kind": mechanism},
+            noise={"kind": noise},
+            interventions=[{"kind": intervention}],
+        ).replace(seed=seed)
+
+
+def variants(sound: Scenario) -> Iterator[tuple[str, Scenario]]:
+    one, other = np.random.default_rng(sound.seed).permutation(sound.names)[:2].tolist()
+    change = sound.node(one).interventions[0]
+    missing = sound.with_nodes(other, interventions=())
+    yield "sound", sound
+    yield "an environment missing", missing
+    yield "one changes nothing", sound.with_nodes(other, interventions=[{"kind": "scale", "strength": 0}])
+    yield "a target repeated", missing.with_nodes(one, interventions=[change, change.replace(strength=-1)])
+    yield "two targets", sound.replace(spills=[(one, other)])
+    yield (
+        "linear, noise only",
+        sound.with_nodes(mechanism={"kind": "linear"}, interventions=[{"kind": "scale"}]),
+    )
+    if not change.cuts_parents:
+        yield f"soft declared hard, {sound.nodes[0].mechanism.kind}", sound.replace(declared="hard")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--worlds", type=int, default=96)
+    parser.add_argument("--scores", default="exact")
+    options = parser.parse_args()
+    tried, warned = Counter[str](), Counter[str]()
+    for sound in sound_worlds(options.worlds):
+        for name, scenario in variants(sound.replace(scores=options.scores)):
+            tried[name] += 1
+            warned[name] += bool(run(scenario).recovery.warnings)
+    for name in tried:
+        print(f"{name}: warns in {warned[name]} of {tried[name]}")
+
+
+if __name__ == "__main__":
+    main()

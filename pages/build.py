@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.ui import editor, settings, state, structure
+from pages.ui import departures, editor, settings, state, structure
 from pages.ui.guard import section
 from pages.ui.paths import page_path
 
@@ -40,3 +40,11 @@ if observing.open:
         settings.transform_settings()
     with sampling:
         settings.sampling_settings()
+departing = st.expander(
+    "Complications: second targets, hidden causes, and what recovery is told",
+    key="departing",
+    on_change="rerun",
+)
+if departing.open:
+    with departing:
+        departures.show_departures(scenario)

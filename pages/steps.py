@@ -1,6 +1,13 @@
 """How does the algorithm get from X back to Z and the graph?"""
 
+import streamlit as st
+
 from pages.ui import cached, state
+from pages.ui.departures import explain_no_interventions
 from pages.ui.walk import show_steps
 
-show_steps("Steps", lambda: cached.walk(state.scenario()), state.scenario())
+if any(node.interventions for node in state.scenario().nodes):
+    show_steps("Steps", lambda: cached.walk(state.scenario()), state.scenario())
+else:
+    st.title("Steps", anchor=False)
+    explain_no_interventions()

@@ -44,7 +44,7 @@ def test_other_nodes_keep_their_weights():
 
 def test_only_the_first_intervention_is_edited():
     twice = CHAIN.with_nodes(interventions=(Hard(), MeanShift()))
-    edited = editing.with_part(twice, ["Z1"], "intervention", ScaleChange())
+    edited = editing.with_part(twice, "Z1", "intervention", ScaleChange())
     assert [node.interventions for node in edited.nodes[:2]] == [
         (ScaleChange(), MeanShift()),
         (Hard(), MeanShift()),

@@ -1,6 +1,6 @@
-"""Edits of a scenario's graph. Each returns a new scenario or raises `InputError`."""
+"""Edits of a scenario. Each returns a new scenario or raises `InputError`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count
 from statistics import mode
 from typing import Any
@@ -8,10 +8,13 @@ from typing import Any
 import networkx as nx
 
 from crl_core.errors import InputError
-from crl_core.model.scenario import Node, Scenario
+from crl_core.model.interventions import Hard
+from crl_core.model.scenario import Confounder, Node, Scenario
 
 Point = tuple[float, float]
 Edge = tuple[str, str]
+
+MAX_INTERVENTIONS: int = Node.model_fields["interventions"].metadata[0].max_length
 
 
 def add_node(scenario: Scenario, name: str | None = None, position: Point | None = None) -> Scenario:
@@ -71,28 +74,67 @@ def with_graph(scenario: Scenario, graph: nx.DiGraph) -> Scenario:
     return _rebuilt(scenario.replace(spills=(), confounders=()), fresh.nodes, fresh.edges)
 
 
-def with_part(scenario: Scenario, names: Iterable[str], slot: str, part: Any) -> Scenario:
-    """Give these nodes a "mechanism", a "noise" or a first "intervention"."""
-    chosen = {scenario.node(name).name for name in names}
-
-    def changed(node: Node) -> Node:
-        if slot == "intervention":
-            return node.replace(interventions=(part, *node.interventions[1:]))
-        return node.replace(**{slot: part})
-
-    return scenario.replace(nodes=[changed(node) if node.name in chosen else node for node in scenario.nodes])
+def with_part(scenario: Scenario, name: str, slot: str, part: Any, number: int = 0) -> Scenario:
+    """Give this node a "mechanism", a "noise" or the "intervention" of this `number`, which None removes."""
+    if slot != "intervention":
+        return scenario.with_nodes(name, **{slot: part})
+    changes = list(scenario.node(name).interventions)
+    changes[number : number + 1] = [] if part is None else [part]
+    return scenario.with_nodes(name, interventions=changes)
 
 
-def part_of(node: Node, slot: str) -> Any:
-    """What `with_part` sets. None for the intervention of a node that has none."""
-    return next(iter(node.interventions), None) if slot == "intervention" else getattr(node, slot)
+def part_of(node: Node, slot: str, number: int = 0) -> Any:
+    """What `with_part` sets. None for an intervention that the node does not have."""
+    return next(iter(node.interventions[number:]), None) if slot == "intervention" else getattr(node, slot)
+
+
+def _field(slot: str) -> str:
+    return "interventions" if slot == "intervention" else slot
+
+
+def is_shared(scenario: Scenario, slot: str) -> bool:
+    return len({getattr(node, _field(slot)) for node in scenario.nodes}) == 1
 
 
 def share_part(scenario: Scenario, name: str, slot: str) -> Scenario:
-    """Give every other node this node's part, less any weights, which fit its own parents only."""
-    part = part_of(scenario.node(name), slot)
-    others = set(scenario.names) - {name}
-    return with_part(scenario, others, slot, part.unpinned() if slot == "mechanism" else part)
+    """Give every other node this one's interventions or part, less weights, which fit its parents only."""
+    part, others = getattr(scenario.node(name), _field(slot)), set(scenario.names) - {name}
+    change = {_field(slot): part.unpinned() if slot == "mechanism" else part}
+    return scenario.with_nodes(*others, **change) if others else scenario
+
+
+def add_intervention(scenario: Scenario, name: str) -> Scenario:
+    """One more environment: like the node's last but weaker, or for its first, what most nodes have."""
+    own = scenario.node(name).interventions
+    if len(own) == MAX_INTERVENTIONS:
+        raise InputError(f"{name} has {MAX_INTERVENTIONS} interventions, the most that a node can have.")
+    usual = mode([change for node in scenario.nodes for change in node.interventions] or [Hard()])
+    new = own[-1].replace(strength=own[-1].strength / 2) if own else usual
+    return scenario.with_nodes(name, interventions=(*own, new))
+
+
+def add_spill(scenario: Scenario, name: str, second: str) -> Scenario:
+    """Let the environments for a node hit a second target too."""
+    if not scenario.node(name).interventions:
+        raise InputError(f"{name} has no intervention, so it has no environment to give a second target.")
+    return scenario.replace(spills=list(dict.fromkeys([*scenario.spills, (name, second)])))
+
+
+def remove_spill(scenario: Scenario, name: str, second: str) -> Scenario:
+    return scenario.replace(spills=[pair for pair in scenario.spills if pair != (name, second)])
+
+
+def add_confounder(scenario: Scenario, first: str, second: str) -> Scenario:
+    if any({each.first, each.second} == {first, second} for each in scenario.confounders):
+        raise InputError(f"{first} and {second} already share a hidden cause. Change its strength instead.")
+    return with_confounder(scenario, len(scenario.confounders), Confounder(first=first, second=second))
+
+
+def with_confounder(scenario: Scenario, number: int, confounder: Confounder | None) -> Scenario:
+    """Replace the confounder of this number, or with None remove it."""
+    confounders = list(scenario.confounders)
+    confounders[number : number + 1] = [] if confounder is None else [confounder]
+    return scenario.replace(confounders=confounders)
 
 
 def _usual_settings(scenario: Scenario) -> dict[str, Any]:

@@ -6,6 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from crl_core.arrays import Array, Indices
+from crl_core.errors import listed
 from crl_core.model.scenario import Scenario
 from crl_core.model.simulation import Simulation
 from crl_core.model.world import OBSERVATIONAL, Environment
@@ -36,7 +37,8 @@ def node_labels(scenario: Scenario) -> list[Label]:
 def _styles(simulation: Simulation, environment: Environment) -> list[Spec]:
     """The observational environment in grey, then this one in its target's colour."""
     node = simulation.world.scenario.nodes[environment.target]
-    name = f"{environment.name}: intervention on {literal(node.name)}"
+    targets = listed((literal(simulation.world.scenario.names[each]) for each in environment.laws), 3)
+    name = f"{environment.name}: intervention on {targets}"
     return [
         {"name": OBSERVATIONAL.name, "colour": NEUTRAL, "symbol": "circle", "dash": "dash"},
         {"name": name, "colour": node_colour(node.key), "symbol": "diamond", "dash": "solid"},

@@ -23,6 +23,9 @@ Status = Literal[
     "doubtful reversed",
 ]
 
+NOTE_ROOM = 16  # pixels around a node that its note may take
+HIDDEN_SPOTS = np.outer([60, 90, 130, 180], np.exp(1j * np.pi * np.arange(16) / -8)).ravel()
+
 EDGE_STYLES: dict[Status, dict[str, Any]] = {
     "plain": {"colour": NEUTRAL, "dash": [], "label": ""},
     "extra": {"colour": "#D55E00", "dash": [10, 4], "label": "extra"},
@@ -64,6 +67,7 @@ class EdgeView:
 class GraphView:
     nodes: tuple[NodeView, ...]
     edges: tuple[EdgeView, ...]
+    confounded: tuple[tuple[str, str], ...] = ()  # pairs of nodes that share a hidden cause
 
 
 def layout(scenario: Scenario) -> dict[str, Point]:
@@ -93,7 +97,33 @@ def scenario_view(
         NodeView(name, node_colour(node.key), positions[name], name in highlighted, notes.get(name, ""))
         for name, node in zip(scenario.names, scenario.nodes, strict=True)
     )
-    return GraphView(nodes, tuple((EdgeView(*edge) for edge in scenario.edges) if edges is None else edges))
+    if edges is not None:
+        return GraphView(nodes, tuple(edges))
+    confounded = tuple((each.first, each.second) for each in scenario.confounders)
+    return GraphView(nodes, tuple(EdgeView(*edge) for edge in scenario.edges), confounded)
+
+
+def _hidden_causes(view: GraphView) -> list[dict[str, Any]]:
+    """Each confounder, near its two nodes and as clear of all nodes and edges as it can be."""
+    centres = {node.name: complex(*node.position) for node in view.nodes}
+    along = np.linspace(0, 1, 9)
+    taken = [centres[e.source] * (1 - along) + centres[e.target] * along for e in view.edges]
+    points = np.concatenate([list(centres.values()), *taken])
+    widths = np.zeros(len(points))
+    widths[: len(centres)] = [half_width(name) + NOTE_ROOM for name in centres]
+    causes = []
+    for pair in view.confounded:
+        ends = np.array([centres[name] for name in pair])
+        spots = ends.mean() + HIDDEN_SPOTS
+        crowding = np.maximum(2 * RADIUS - np.abs(spots[:, None] - points) + widths, 0).max(axis=1)
+        spot = spots[np.argmin(20 * crowding + np.abs(spots[:, None] - ends).max(axis=1))]
+        points, widths = np.append(points, spot), np.append(widths, RADIUS + NOTE_ROOM)
+        position = (float(spot.real), float(spot.imag))
+        # No node can have an empty name.
+        places = {node.name: node.position for node in view.nodes} | {"": position}
+        curves = bends(places, [("", name) for name in pair])
+        causes.append({"position": position, "targets": pair, "bends": curves})
+    return causes
 
 
 def drawing(view: GraphView) -> dict[str, Any]:
@@ -114,6 +144,7 @@ def drawing(view: GraphView) -> dict[str, Any]:
             for node in view.nodes
         ],
         "edges": [{**vars(edge), "bend": bend} for edge, bend in zip(view.edges, curves, strict=True)],
+        "hidden": _hidden_causes(view) if view.confounded else [],
     }
 
 
@@ -147,5 +178,11 @@ def graph_html(view: GraphView, height: int = 480) -> str:
             width=2,
             smooth=bool(bend) and {"type": "curvedCCW" if bend > 0 else "curvedCW", "roundness": 0.25},
         )
+    for number, cause in enumerate(shapes["hidden"]):
+        name, (x, y) = f" {number}", cause["position"]  # no node's name begins with a space
+        look = {"background": "white", "border": NEUTRAL}
+        network.add_node(name, label="hidden cause", shape="ellipse", x=x, y=y, color=look)
+        for target in cause["targets"]:
+            network.add_edge(name, target, color=NEUTRAL, dashes=True, smooth=False)
     # pyvis links Bootstrap from a CDN even when told to inline everything.
     return re.sub(r'<(link|script)\s+(href|src)="https://[^>]*>(</script>)?', "", network.generate_html())

@@ -27,9 +27,9 @@ def _count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
-def _if_claimed(walk: Walk, sentence: str) -> str:
+def _if_claimed(walk: Walk, sentence: str, otherwise: str = "") -> str:
     """A guarantee holds only where the run identifies something."""
-    return "" if walk.recovery.identified == "nothing" else sentence
+    return otherwise if walk.recovery.identified == "nothing" else sentence
 
 
 def _modelled(walk: Walk) -> bool:
@@ -158,8 +158,9 @@ def sparsest(walk: Walk) -> Caption:
         "An encoder turns X into candidate latents Ẑ. A wrong one spreads each change over more coordinates, "
         "so none is sparser than the true one (Lemma 11). " + _how_found(walk),
         r"\hat T \in \arg\min_U \big\|\Delta_X(U^\top)\big\|_0, \qquad \hat Z = \hat T^{+} X",
-        f"An encoder with only {_count(changes, 'change')}. Its rows are latents, in no order yet. "
-        "In step 4 you can try to beat it by hand.",
+        f"An encoder with {_count(changes, 'change')}. "
+        + _if_claimed(walk, "Its rows are latents, in no order yet.", "Its rows need not be latents here.")
+        + " In step 4 you can try to beat it by hand.",
     )
 
 
@@ -170,12 +171,13 @@ def order(walk: Walk) -> Caption:
         for m in changes.columns
         if recovery.targets[m] >= 0
     ]
+    found = _if_claimed(walk, "A causal order", "An order, which need not be causal here")
     return Caption(
         "Sort it into a triangle.",
         "Causes come before their effects, so rows and columns can be shuffled until nothing lies below the "
         "diagonal. The diagonal then pairs each environment with its target, which nobody told us.",
         r"K = P_1\, \Delta_X(\hat T^\top)\, P_2 \quad \text{is upper triangular}",
-        f"A causal order: {listed(walk.named(changes.rows))}. The targets: {listed(targets) or 'none'}.",
+        f"{found}: {listed(walk.named(changes.rows))}. The targets found: {listed(targets) or 'none'}.",
     )
 
 
@@ -221,13 +223,15 @@ def mixing(walk: Walk) -> Caption:
         found = f"Outside the allowed pattern, the largest weight is {outside:.3f}."
     if walk.ancestral:
         return Caption(
-            "Latents may still contain their ancestors.",
+            _if_claimed(
+                walk, "Latents may still contain their ancestors.", "Any latent may stay mixed in this run."
+            ),
             "Without Assumption 3 the scores cannot separate a latent from what lies upstream of it.",
             r"\hat Z_i = c_i Z_i + \sum\nolimits_{j \in \mathrm{an}(i)} b_{ij} Z_j",
-            f"{_if_claimed(walk, f'Roots are recovered {scale}') or 'No guarantee.'} {found}",
+            f"{_if_claimed(walk, f'Roots are recovered {scale}', 'No guarantee.')} {found}",
         )
     return Caption(
-        "Only surrounded nodes stay mixed.",
+        _if_claimed(walk, "Only surrounded nodes stay mixed.", "Any latent may stay mixed in this run."),
         "A node j surrounds i if it is a parent of i and of every child of i. Wherever the score changes "
         "along i it already changes along j, so adding Zj to Ẑi leaves no trace in the change matrix.",
         r"\hat Z_i = c_i Z_i + \sum\nolimits_{j \in \mathrm{sur}(i)} b_{ij} Z_j \qquad \text{(Theorem 13)}",
@@ -249,6 +253,8 @@ def by_hand(walk: Walk, mixed: ChangeMatrix, touched: bool) -> Caption:
         known = f"{after} changes instead of {before}."
     if walk.ancestral:
         known += " The lemmas promise nothing here, since Assumption 3 fails."
+    elif walk.recovery.identified == "nothing":
+        known += " The lemmas promise nothing here, since this run identifies nothing."
     if walk.estimated:
         known += " This count takes every entry above the cut, so it can differ from what the tests decided."
     return Caption(
@@ -298,19 +304,24 @@ def unmixing(walk: Walk) -> Caption:
             formula,
             f"The interventions {why}, so the step is skipped and any mixing stays.",
         )
+    which = "latent" if recovery.targets.max() + 1 == len(walk.latents) else "latent that has an intervention"
     known = (
-        f"Each latent is {'nearly ' * walk.estimated}uncorrelated with its {others} in its own environment."
+        f"Each {which} is {'nearly ' * walk.estimated}uncorrelated with its {others} in its own environment."
     )
+    doubt = _if_claimed(walk, "", " Here an assumption fails, so other mixing can remain.")
+    if walk.truth and not doubt:
+        scenario = walk.truth.run.simulation.world.scenario
+        if scenario.replace(declared="truthful").intervention == "soft":
+            doubt = " Here soft interventions were declared hard, so a real dependence may be subtracted too."
     if walk.truth:
         before, after = _largest_mixing(walk.truth.mixed), _largest_mixing(walk.truth.unmixed)
         known += f" The largest weight off the diagonal went from {before:.2f} to {after:.2f}."
     return Caption(
-        "Hard interventions remove the mixing.",
-        f"In its own environment a node is cut off from its parents, so any correlation left with its "
-        f"{others} is mixing. Regress it on them there and subtract. Only "
-        f"{'estimation' if walk.estimated else 'sampling'} error remains."
-        + " Here the fit imposed that independence itself."
-        * _modelled(walk),
+        "Subtract what looks like mixing." if doubt else "Hard interventions remove the mixing.",
+        f"A hard intervention cuts a node off from its parents, so in that environment any correlation with "
+        f"its {others} is mixing. Regress it on them there and subtract."
+        + (doubt or f" Only {'estimation' if walk.estimated else 'sampling'} error remains.")
+        + " Here the fit imposed that independence itself." * _modelled(walk),
         formula,
         known,
     )

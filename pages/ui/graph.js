@@ -30,6 +30,17 @@ function course(source, target, [first, second], radius) {
   }).filter((point) => outside(point, source) && outside(point, target));
 }
 
+/** Draw an arrow along these points, and return its line's path. */
+function arrow(parent, points, colour, dash) {
+  const [end, [fromX, fromY]] = [points.at(-1), points.at(-Math.min(4, points.length))];
+  const angle = (Math.atan2(end[1] - fromY, end[0] - fromX) * 180) / Math.PI;
+  const corners = points.slice(0, -2).filter((_, step) => step % 5 === 0);
+  const d = `M${[...corners, points.at(-Math.min(3, points.length))].join("L")}`;
+  add(parent, "path", { class: "line", d, stroke: colour, "stroke-dasharray": dash.join(" ") });
+  add(parent, "path", { d: "M1 0L-11 -5.5V5.5Z", fill: colour, transform: `translate(${end}) rotate(${angle})` });
+  return d;
+}
+
 class Picture {
   constructor(parent) {
     this.frame = add(parent, "div");
@@ -43,7 +54,7 @@ class Picture {
   }
 
   show(data, keepCamera) {
-    const places = JSON.stringify(data.nodes.map((node) => [node.position, node.half]));
+    const places = JSON.stringify([...data.nodes, ...data.hidden].map((node) => [node.position, node.half]));
     const moved = places !== this.places;
     Object.assign(this, { data, places, nodes: new Map(data.nodes.map((node) => [node.name, node])) });
     this.frame.classList.add("frame", data.mode);
@@ -58,9 +69,26 @@ class Picture {
     const focused = this.svg.getRootNode().activeElement?.getAttribute("aria-label");
     this.scene.replaceChildren();
     for (const edge of this.data.edges) this.drawEdge(edge);
+    for (const cause of this.data.hidden) this.drawHidden(cause);
     for (const node of this.data.nodes) this.drawNode(node);
     const successor = [...this.scene.children].find((each) => each.getAttribute("aria-label") === focused);
     successor?.focus({ preventScroll: true });
+  }
+
+  /** A hidden cause is no node: it takes no gesture. */
+  drawHidden({ position, targets, bends }) {
+    const { radius, styles } = this.data;
+    const about = `A hidden cause of ${targets.join(" and ")}`;
+    const group = add(this.scene, "g", { class: "hidden", role: "img", "aria-label": about });
+    add(group, "title", {}, about);
+    targets.forEach((target, end) => {
+      const points = course({ position, half: radius }, this.nodes.get(target), bends[end], radius);
+      if (points.length > 1) arrow(group, points, styles.plain.colour, [2, 6]);
+    });
+    const [x, y] = position;
+    add(group, "circle", { cx: x, cy: y, r: radius, stroke: styles.plain.colour });
+    add(group, "text", { x, y }, "?");
+    add(group, "text", { class: "note", x, y: y - radius - 12 }, "hidden cause");
   }
 
   drawEdge({ source, target, status, bend }) {
@@ -68,11 +96,7 @@ class Picture {
     const points = course(this.nodes.get(source), this.nodes.get(target), bend, radius);
     if (points.length < 2) return;
     const { colour, dash, label } = styles[status];
-    const [middle, end] = [points[points.length >> 1], points.at(-1)];
-    const [fromX, fromY] = points.at(-Math.min(4, points.length));
-    const angle = (Math.atan2(end[1] - fromY, end[0] - fromX) * 180) / Math.PI;
-    const corners = points.slice(0, -2).filter((_, step) => step % 5 === 0);
-    const d = `M${[...corners, points.at(-Math.min(3, points.length))].join("L")}`;
+    const middle = points[points.length >> 1];
     const group = add(this.scene, "g", {
       class: [source, target].includes(selected) ? "edge near" : "edge",
       "aria-label": `${source} → ${target} ${label}`.trim(),
@@ -80,8 +104,7 @@ class Picture {
       "data-target": target,
       "data-status": status,
     });
-    add(group, "path", { class: "line", d, stroke: colour, "stroke-dasharray": dash.join(" ") });
-    add(group, "path", { d: "M1 0L-11 -5.5V5.5Z", fill: colour, transform: `translate(${end}) rotate(${angle})` });
+    const d = arrow(group, points, colour, dash);
     if (label) add(group, "text", { class: "tag", x: middle[0], y: middle[1] }, label);
     if (mode !== "edit") return;
     group.setAttribute("tabindex", -1);

@@ -26,7 +26,7 @@ def node_settings() -> None:
         if parents
         else f"{plain(name)} has no parents, so it is noise alone. A mechanism applies once it has one.",
         Noise: f"The randomness N that {plain(name)} has of its own.",
-        Intervention: f"What one environment does to {plain(name)}, with strength s.",
+        Intervention: f"Each intervention on {plain(name)} makes one environment, with strength s.",
     }
     tabs = st.tabs([family.__name__ for family in purposes], key="node_part", on_change="rerun")
     for tab, (family, purpose) in zip(tabs, purposes.items(), strict=True):
@@ -36,22 +36,63 @@ def node_settings() -> None:
                 _slot(name, family.__name__.lower(), family)
 
 
+def _choose_intervention(name: str) -> int:
+    """Which of the node's interventions is shown, beside the buttons that add and remove one."""
+    count = len(state.scenario().node(name).interventions)
+    number = max(0, min(st.session_state.get("intervention_shown", 0), count - 1))
+
+    def show(chosen: int) -> None:
+        st.session_state["intervention_shown"] = chosen
+
+    def add() -> None:
+        show(count)
+        attempt(editing.add_intervention, name)
+
+    if not count:
+        st.warning(f"{plain(name)} has no intervention, so no environment singles it out.")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if count > 1:
+            st.segmented_control(
+                "Intervention shown",
+                range(count),
+                format_func=lambda each: str(each + 1),
+                required=True,
+                label_visibility="collapsed",
+                **bound("intervention_number", number, show),
+            )
+        full = count == editing.MAX_INTERVENTIONS
+        st.button(
+            "Add", "intervention_add", on_click=add, icon=":material/add:", type="tertiary", disabled=full
+        )
+        if count:
+            st.button(
+                "Remove",
+                "intervention_remove",
+                on_click=attempt,
+                args=(editing.with_part, name, "intervention", None, number),
+                icon=":material/delete:",
+                type="tertiary",
+            )
+    return number
+
+
 def _slot(name: str, slot: str, family: type[Part]) -> None:
+    number = _choose_intervention(name) if family is Intervention else 0
     part_controls(
         family,
         family.__name__,
         slot,
-        lambda now: editing.part_of(now.node(name), slot),
-        lambda now, part: editing.with_part(now, [name], slot, part),
+        lambda now: editing.part_of(now.node(name), slot, number),
+        lambda now, part: editing.with_part(now, name, slot, part, number),
     )
-    parts = {editing.part_of(node, slot) for node in state.scenario().nodes}
+    everywhere = editing.is_shared(state.scenario(), slot)
     st.button(
-        "All nodes have this" if len(parts) == 1 else "Apply to all nodes",
+        "All nodes have this" if everywhere else "Apply to all nodes",
         key=f"{slot}_to_all",
         on_click=attempt,
         args=(editing.share_part, name, slot),
         icon=":material/done_all:",
-        disabled=len(parts) == 1 or editing.part_of(state.scenario().node(name), slot) is None,
+        disabled=everywhere,
     )
 
 

@@ -27,7 +27,23 @@ def surrounded_view(scenario: Scenario) -> GraphView:
     notes = {name: f"surrounded by {listed(others)}" for name, others in surrounded.items()}
     notes = {name: note if len(note) <= MAX_NOTE else "surrounded" for name, note in notes.items()}
     small = len(scenario.nodes) <= MAX_NOTED_NODES
-    return scenario_view(scenario, highlighted=surrounded, notes=notes if small else None)
+    unusual = _unusual_interventions(scenario)
+    notes = (notes if small else {}) | (unusual if len(unusual) <= MAX_NOTED_NODES else {})
+    return scenario_view(scenario, highlighted=surrounded, notes=notes)
+
+
+def _unusual_interventions(scenario: Scenario) -> dict[str, str]:
+    """A few words for each node that has anything but one environment of its own."""
+    notes = {}
+    for node in scenario.nodes:
+        seconds = [second for first, second in scenario.spills if first == node.name]
+        if seconds and node.interventions:
+            note = f"also hits {listed(seconds)}"
+            notes[node.name] = note if len(note) <= MAX_NOTE else "also hits others"
+        elif len(node.interventions) != 1:
+            count = len(node.interventions)
+            notes[node.name] = f"{count} interventions" if count else "no intervention"
+    return notes
 
 
 def explain(scenario: Scenario) -> None:

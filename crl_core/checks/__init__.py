@@ -1,1 +1,7 @@
 """Assumptions of a known model, and diagnostics of unknown data."""
+
+from crl_core.checks.assessment import assess
+from crl_core.checks.breakages import BREAKAGES
+from crl_core.checks.outcome import confront
+
+__all__ = ["BREAKAGES", "assess", "confront"]

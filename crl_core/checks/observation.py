@@ -1,0 +1,165 @@
+"""Checks of how the latents are observed: the transform, hidden causes, measurement noise and the scores."""
+
+import numpy as np
+
+from crl_core.arrays import Array
+from crl_core.checks.directions import spectrum_bars
+from crl_core.checks.records import Bars, Check, Finding, Limits, Repair, Witness
+from crl_core.metrics import exact_factors
+from crl_core.model.scenario import EXACT, Confounder, Scenario
+from crl_core.model.simulation import Simulation
+from crl_core.model.world import World
+from crl_core.recovery.result import Recovery
+
+CONDITIONING = Limits(marginal=1e-6, fails=1e-14)
+HIDDEN_CORRELATION = Limits(marginal=1e-12, fails=0.05)
+MEASUREMENT_ERROR = Limits(marginal=1e-12, fails=0.2)
+SCORE_ERROR = Limits(marginal=0.15, fails=0.5)
+SOUND_CONDITION = 5.0
+
+
+def _rank(world: World) -> Finding:
+    scenario = world.scenario
+    _, values, vectors = np.linalg.svd(world.decoder.matrix, full_matrices=False)
+    note = "Each over the largest. Numbers carry 16 digits, so the smallest must stay well above 10⁻¹⁶."
+    bars = spectrum_bars("Singular values of T", values / values[0], CONDITIONING, note)
+    rank = int(np.sum(bars.values > CONDITIONING.fails))
+    sentence = f"T has rank {rank} of {len(values)}, and condition number {1 / max(bars.margin, 1e-17):.3g}."
+    if bars.verdict == "holds":
+        return Finding(None, "holds", sentence, (bars,))
+    weights = vectors[-1] / vectors[-1, np.abs(vectors[-1]).argmax()]
+    witness = Witness(scenario.names, weights, "Moving the latents this way hardly moves the observations.")
+    lost = (
+        "Rounding erases that direction, so the data hold fewer latents than the model."
+        if bars.verdict == "fails"
+        else "That direction keeps few of its digits, and the least noise would erase it."
+    )
+    repair = Repair(
+        "Make the transform well conditioned",
+        lambda: scenario.replace(transform=scenario.transform.replace(condition=SOUND_CONDITION)),
+    )
+    return Finding(None, bars.verdict, sentence, (bars,), witness, lost, repair)
+
+
+def transform(world: World) -> Check:
+    statement = "Different latents give different observations, by a margin that survives rounding."
+    formula = r"X = TZ, \quad \operatorname{rank} T = n"
+    return Check("transform", "The transform loses nothing", "Eq. 1", statement, formula, (_rank(world),))
+
+
+def _surprise(world: World, name: str) -> Array:
+    """What a node's parents leave unexplained, in units of its noise."""
+    node = world.scenario.names.index(name)
+    location, spread = world.laws[node].location_and_spread(world.pilot[:, world.parents[node]])
+    return (world.pilot[:, node] - location) / spread
+
+
+def _confounder(world: World, hidden: Confounder) -> Finding:
+    scenario, pair = world.scenario, f"{hidden.first} and {hidden.second}"
+    correlation = np.corrcoef(_surprise(world, hidden.first), _surprise(world, hidden.second))[0, 1:]
+    bars = Bars(
+        "Correlation of the nodes' own noises", (pair,), np.abs(correlation), HIDDEN_CORRELATION, False
+    )
+    sentence = f"A hidden variable drives {pair}: their noises have correlation {bars.margin:.2f}."
+    witness = Witness((hidden.first, hidden.second), np.ones(2), "The hidden variable moves both together.")
+    lost = "Their dependence looks like an edge, and an intervention on one changes the other's score."
+    repair = Repair(
+        f"Remove the confounder of {pair}",
+        lambda: scenario.replace(confounders=[each for each in scenario.confounders if each != hidden]),
+    )
+    return Finding(None, bars.verdict, sentence, (bars,), witness, lost, repair)
+
+
+def confounding(world: World) -> Check:
+    none = Bars("Correlation of the nodes' own noises", ("Any pair",), np.zeros(1), HIDDEN_CORRELATION, False)
+    findings = tuple(_confounder(world, each) for each in world.scenario.confounders)
+    return Check(
+        "confounding",
+        "No hidden confounder",
+        "Causal sufficiency",
+        "Every common cause of two latents is itself a latent.",
+        r"p(z) = \prod_i p(z_i \mid z_{\mathrm{pa}(i)})",
+        findings
+        or (Finding(None, "holds", "Each node has noise of its own, shared with no other.", (none,)),),
+    )
+
+
+def _noiseless(scenario: Scenario) -> Scenario:
+    return scenario.replace(transform=scenario.transform.replace(noise=0))
+
+
+def _measurement(world: World) -> Finding:
+    scenario, errors = world.scenario, np.zeros(len(world.laws))
+    if scenario.transform.noise:
+        loadings = world.decoder.matrix * world.pilot.std(axis=0)
+        correlation = np.atleast_2d(np.corrcoef(world.pilot.T))
+        noise = scenario.transform.noise * np.sqrt(np.sum(loadings @ correlation * loadings, axis=1))
+        errors = np.linalg.norm(np.linalg.pinv(loadings / noise[:, None], rcond=0), axis=1)
+    note = "The error of the best unbiased reading of each latent from X, over the latent's own spread."
+    bars = Bars("Measurement error in each latent", scenario.names, errors, MEASUREMENT_ERROR, False, note)
+    if not scenario.transform.noise:
+        return Finding(None, "holds", "The observations are an exact function of the latents.", (bars,))
+    sentence = f"Even with T known, {scenario.names[errors.argmax()]} is read with an error of "
+    sentence += f"{bars.margin:.2g} times its spread."
+    lost = "No encoder returns the latents exactly, and score changes spread beyond a node's family."
+    repair = Repair("Remove the measurement noise", lambda: _noiseless(scenario))
+    return Finding(
+        None, "fails" if bars.verdict == "fails" else "marginal", sentence, (bars,), None, lost, repair
+    )
+
+
+def measurement(world: World) -> Check:
+    statement = "The observations depend on the latents alone, with no error of their own."
+    formula = r"X = TZ + \varepsilon, \quad \varepsilon = 0"
+    return Check("measurement", "No measurement noise", "Eq. 1", statement, formula, (_measurement(world),))
+
+
+def _root(factor: Array) -> Array:
+    """The symmetric square root of FᵀF, which does not depend on how it was factored."""
+    _, values, vectors = np.linalg.svd(factor, full_matrices=False)
+    return vectors.T * values @ vectors
+
+
+def _score_findings(simulation: Simulation, recovery: Recovery) -> list[Finding]:
+    world, step = simulation.world, recovery.steps.scores
+    scenario, exact = world.scenario, exact_factors(recovery, simulation)
+    # An environment that changes nothing has no size of its own to compare with.
+    sizes = np.linalg.norm(exact, axis=(1, 2))
+    sizes[sizes < 1e-9] = max(sizes.max(), 1)
+    errors = np.array([np.linalg.norm(_root(a) - _root(b)) for a, b in zip(step.factors, exact, strict=True)])
+    note = "The distance between the second moments' square roots, over the size of the exact one."
+    repair = Repair("Use exact scores", lambda: _noiseless(scenario).replace(scores=EXACT))
+    findings = []
+    for node, name in enumerate(scenario.names):
+        if not len(own := np.flatnonzero(world.targets == node)):
+            continue
+        labels = tuple(world.environments[m].name for m in own)
+        bars = Bars(
+            f"Error of the score differences of {name}",
+            labels,
+            (errors / sizes)[own],
+            SCORE_ERROR,
+            False,
+            note,
+        )
+        sentence = f"The score differences used for {name} are {bars.margin:.0%} away from the exact ones."
+        if bars.verdict == "holds":
+            findings.append(Finding(name, "holds", sentence, (bars,)))
+        else:
+            lost = (
+                "A change smaller than the error cannot be told from none, so edges can be missed or added."
+            )
+            findings.append(Finding(name, bars.verdict, sentence, (bars,), None, lost, repair))
+    return findings
+
+
+def scores(simulation: Simulation, recovery: Recovery) -> Check:
+    """A confounded model has no exact scores to compare with, so it gets no findings."""
+    return Check(
+        "scores",
+        "The scores are known",
+        "Assumptions 4 and 5",
+        "The scores can be computed well enough to tell a coordinate that changes from one that does not.",
+        r"\hat s^m - \hat s \approx s^m - s",
+        () if simulation.world.scenario.confounders else tuple(_score_findings(simulation, recovery)),
+    )

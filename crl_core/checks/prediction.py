@@ -1,0 +1,100 @@
+"""What recovery from exact scores will identify, worked out from the model with no sample of X."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from crl_core.arrays import Mask
+from crl_core.checks import rivals
+from crl_core.checks.effects import ZERO, Effect, visible_graph
+from crl_core.checks.interventions import clearly_soft
+from crl_core.checks.records import Check, Prediction, Rival
+from crl_core.graphs import closure, families, surrounding
+from crl_core.model.scenario import EXACT
+from crl_core.recovery.result import Claim
+
+ESSENTIAL = ("transform", "coverage", "confounding", "measurement")  # nothing survives their failure
+MISLED = "Recovery will find a rival model that gives the same data, so its claim is not about the true one."
+MAY_PASS = "An intervention is soft, but so nearly linear in its parents that it may pass for hard."
+ESTIMATED = "The scores are estimated, and this prediction is for exact ones."
+
+
+def _nothing(size: int, sentence: str) -> Prediction:
+    return Prediction("nothing", None, np.ones((size, size), dtype=bool), sentence)
+
+
+def _claim(identified: Claim, graph: Mask, sentence: str, rival: Rival | None = None) -> Prediction:
+    sources = {"latents": np.zeros_like(graph), "graph": surrounding(graph), "ancestors": graph}[identified]
+    mixing = families(sources).T
+    if rival:
+        mixing, sentence = mixing @ (rival.mixing != 0), f"{sentence} {MISLED}"
+    return Prediction(identified, graph, mixing, sentence, rival=rival)
+
+
+def _as_hard(effects: list[Effect]) -> tuple[Prediction, list[Rival]]:
+    if all(effect.dependence.total <= ZERO for effect in effects):
+        sentence = "Every node has a hard intervention, which gives the graph and each latent up to scale."
+        return _claim("latents", visible_graph(effects), sentence), []
+    rival = rivals.hard_rival(effects)
+    return _claim("latents", rival.adjacency, "Soft interventions will pass for hard ones.", rival), [rival]
+
+
+def _as_soft(effects: list[Effect]) -> tuple[Prediction, list[Rival]]:
+    graph = visible_graph(effects)
+    full = all(effect.rank == 1 + graph[:, effect.node].sum() for effect in effects)
+    if all(effect.rank == 1 for effect in effects):
+        sentence = (
+            "Every score difference has rank one, so independent latents and linear children look alike."
+        )
+        other = (
+            rivals.child_rival(effects)
+            if full
+            else rivals.sparser_rival(effects, rivals.sparsest_model(effects))
+        )
+        return _nothing(len(effects), sentence), [other]
+    others = rivals.surrounded_rivals(effects, graph)
+    if full:
+        rest = (
+            "A surrounded node may stay mixed with those around it." if others else "No node is surrounded."
+        )
+        return _claim(
+            "graph", graph, f"No direction is lost, so soft interventions give the graph. {rest}"
+        ), others
+    found = rivals.sparsest_model(effects)
+    if not found.complete and np.array_equal(found.adjacency, closure(graph)):
+        sentence = "A direction is lost, so soft interventions give only who is whose ancestor."
+        return _claim("ancestors", closure(graph), sentence), others
+    rival = rivals.sparser_rival(effects, found)
+    sentence = "A direction is lost, and other latents make fewer score changes than the true ones."
+    return _claim("graph" if found.complete else "ancestors", found.adjacency, sentence, rival), [
+        rival,
+        *others,
+    ]
+
+
+def predict(effects: list[Effect], checks: Sequence[Check]) -> tuple[Prediction, list[Rival]]:
+    scenario = effects[0].world.scenario
+    essential = [finding for check in checks if check.key in ESSENTIAL for finding in check.findings]
+    doubts = [ESTIMATED] if scenario.source != EXACT else []
+    if failed := [finding for finding in essential if finding.verdict == "fails"]:
+        prediction = _nothing(len(effects), f"{failed[0].sentence} So nothing is guaranteed.")
+        return replace(prediction, doubts=tuple(doubts)), []
+    doubts += [
+        finding.sentence
+        for check in checks
+        for finding in check.findings
+        if finding.verdict == "marginal" and check.key != "hardness"
+    ]
+    declared_hard = scenario.intervention == "hard"
+    if len(effects) == 1:
+        sentence = "A single latent has nothing to be mixed with."
+        prediction, found = _claim("latents", visible_graph(effects), sentence), list[Rival]()
+    elif declared_hard and all(effect.dependence.curved <= ZERO for effect in effects):
+        prediction, found = _as_hard(effects)
+    else:
+        prediction, found = _as_soft(effects)
+        if declared_hard and not any(map(clearly_soft, effects)):
+            doubts.append(MAY_PASS)
+    # Hidden causes and measurement noise are not in the densities that verify a rival.
+    return replace(prediction, doubts=tuple(doubts)), [] if scenario.obstacle else found

@@ -7,7 +7,13 @@ from starlette.requests import Request
 from starlette.responses import FileResponse
 from starlette.routing import Route
 
-PAGES = {"start": "Start", "build": "Build", "simulate": "Simulate", "steps": "Steps"}
+PAGES = {
+    "start": "Start",
+    "build": "Build",
+    "simulate": "Simulate",
+    "steps": "Steps",
+    "assumptions": "Assumptions",
+}
 
 
 def main() -> None:

@@ -1,13 +1,18 @@
 """Results derived from a scenario, computed once and shared between visitors. Treat them as read-only.
 
-The caches hold at most `SMALL_ENTRIES` simulations of `SMALL_BYTES` each, and the one latest larger one.
+The caches hold at most `SMALL_ENTRIES` simulations of `SMALL_BYTES` each, and the one latest larger one;
+and `SMALL_ENTRIES` assessments, which hold no simulation.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import streamlit as st
 
+from crl_core.checks import observation
+from crl_core.checks.assessment import assess
+from crl_core.checks.outcome import confront
+from crl_core.checks.records import Assessment, Check, Outcome
 from crl_core.model.scenario import EXACT, Scenario
 from crl_core.model.simulation import Simulation, simulate
 from crl_core.plots.walk import Walk
@@ -65,3 +70,42 @@ def walk(scenario: Scenario) -> Walk:
         )
         entry.walks.setdefault(scenario.scores, Walk.of(Run.of(entry.simulation, recovery)))
     return entry.walks[scenario.scores]
+
+
+@dataclass(frozen=True)
+class Checked:
+    """What a recovery adds to an assessment."""
+
+    scores: Check
+    outcome: Outcome
+    warnings: tuple[str, ...]
+
+
+@dataclass
+class Assessed:
+    assessment: Assessment
+    checked: Checked | None = None  # until somebody asks for `checked`
+
+
+@st.cache_resource(max_entries=SMALL_ENTRIES, show_spinner="Checking…")
+def _assessed(key: str, _scenario: Scenario) -> Assessed:
+    return Assessed(assess(_scenario))
+
+
+def assessed(scenario: Scenario) -> Assessed:
+    # Positions are in the key, since a repair hands back the whole scenario.
+    return _assessed(scenario.model_dump_json(), scenario)
+
+
+def checked(scenario: Scenario) -> Checked:
+    """Recover, as `walk` does, and set the result beside the assessment."""
+    entry = assessed(scenario)
+    if entry.checked is None:
+        truth = walk(scenario).truth
+        assert truth
+        # The shared simulation may be of a scenario with other scores or positions.
+        shared, recovery = truth.run.simulation, truth.run.recovery
+        own = replace(shared, world=replace(shared.world, scenario=scenario))
+        outcome = confront(entry.assessment.prediction, replace(truth.run, simulation=own))
+        entry.checked = Checked(observation.scores(own, recovery), outcome, recovery.warnings)
+    return entry.checked

@@ -47,7 +47,9 @@ def _parser() -> argparse.ArgumentParser:
         description="Serve the explorer on 127.0.0.1. Options such as --server.port 8600 go to Streamlit.",
     )
 
-    run = commands.add_parser("run", help="simulate a saved scenario, recover it and compare with the truth")
+    run = commands.add_parser(
+        "run", help="recover a saved scenario, compare with the truth and check assumptions"
+    )
     run.add_argument("scenario", type=Path, metavar="SCENARIO.json", help="a scenario saved from the app")
     run.add_argument("--out", type=Path, metavar="DIR", help="write result.json, graph.csv and latents.csv")
     run.add_argument(
@@ -72,7 +74,14 @@ def _app(options: list[str]) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    from crl_core.io.results import describe_comparison, describe_recovery, result_files, write_results
+    from crl_core.checks import assess, confront
+    from crl_core.io.results import (
+        describe_assessment,
+        describe_comparison,
+        describe_recovery,
+        result_files,
+        write_results,
+    )
     from crl_core.io.scenario_files import read_scenario
     from crl_core.io.summary import summarise
     from crl_core.io.terminal import terminal_progress
@@ -85,6 +94,8 @@ def _run(arguments: argparse.Namespace) -> None:
         outcome = run(scenario, progress)
     description = describe_recovery(outcome.recovery)
     description["comparison"] = describe_comparison(outcome.comparison, outcome.recovery, scenario)
+    assessment = assess(outcome.simulation, outcome.recovery)
+    description["assessment"] = describe_assessment(assessment, confront(assessment.prediction, outcome))
     if arguments.out:
         files = result_files(description, outcome.recovery.transform(outcome.simulation.observational))
         write_results(arguments.out, files)

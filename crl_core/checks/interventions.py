@@ -68,9 +68,9 @@ def coverage(effects: list[Effect]) -> Check:
     )
 
 
-def clearly_soft(effect: Effect) -> bool:
-    """No choice of latents makes the intervention hard, and there are enough samples to see that."""
-    return effect.world.scenario.samples * effect.dependence.curved**2 > CLEAR_EVIDENCE
+def softness_shown(effect: Effect) -> float:
+    """Evidence of a dependence that no choice of latents removes: about the χ² of an ideal test."""
+    return effect.world.scenario.samples * effect.dependence.curved**2
 
 
 def _hardness(effect: Effect) -> Finding:
@@ -97,7 +97,7 @@ def _hardness(effect: Effect) -> Finding:
         witness = Witness(effect.names, weights / weights[np.abs(weights).argmax()], said)
         if scenario.intervention == "hard":
             lost = f"The dependence is linear, so step 5 subtracts it and mistakes what is left for {name}."
-    elif scenario.intervention == "hard" and not clearly_soft(effect):
+    elif scenario.intervention == "hard" and softness_shown(effect) < CLEAR_EVIDENCE:
         verdict = "marginal" if scenario.samples * left.total**2 < CLEAR_EVIDENCE else "fails"
         lost = "So little of the dependence is curved that these samples may pass it as hard."
     repair = _make_hard(scenario, name, f"Make the intervention on {name} hard")

@@ -11,7 +11,7 @@ from crl_core.model.simulation import Simulation
 from crl_core.model.world import World
 from crl_core.recovery.result import Recovery
 
-CONDITIONING = Limits(marginal=1e-6, fails=1e-14)
+CONDITIONING = Limits(marginal=1e-6, fails=1e-13)
 HIDDEN_CORRELATION = Limits(marginal=1e-12, fails=0.05)
 MEASUREMENT_ERROR = Limits(marginal=1e-12, fails=0.2)
 SCORE_ERROR = Limits(marginal=0.15, fails=0.5)

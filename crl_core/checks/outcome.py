@@ -17,7 +17,8 @@ def _leaks(prediction: Prediction, run: Run) -> Array:
     truth = run.simulation.latents - run.simulation.latents.mean(axis=0)
     estimates = run.recovery.transform(run.simulation.observational)
     size = truth.shape[1]
-    columns = np.linalg.qr(np.column_stack([truth, estimates - estimates.mean(axis=0)]), mode="r")
+    # A triangular factor has the same regressions as the samples, in far fewer rows.
+    columns = np.asarray(np.linalg.qr(np.column_stack([truth, estimates - estimates.mean(axis=0)]), mode="r"))
     leaks = np.ones(size)
     for node, match in enumerate(run.comparison.matching):
         if match >= 0:

@@ -8,7 +8,7 @@ import numpy as np
 from crl_core.arrays import Mask
 from crl_core.checks import rivals
 from crl_core.checks.effects import ZERO, Effect, visible_graph
-from crl_core.checks.interventions import clearly_soft
+from crl_core.checks.interventions import CLEAR_EVIDENCE, softness_shown
 from crl_core.checks.records import Check, Prediction, Rival
 from crl_core.graphs import closure, families, surrounding
 from crl_core.model.scenario import EXACT
@@ -17,6 +17,8 @@ from crl_core.recovery.result import Claim
 ESSENTIAL = ("transform", "coverage", "confounding", "measurement")  # nothing survives their failure
 MISLED = "Recovery will find a rival model that gives the same data, so its claim is not about the true one."
 MAY_PASS = "An intervention is soft, but so nearly linear in its parents that it may pass for hard."
+ONE_LATENT = "If rounding leaves one direction, a single latent gives the same data, and may be claimed."
+LIKELY_SEEN = 80  # the evidence of softness at which recovery is about as likely to see it as not
 ESTIMATED = "The scores are estimated, and this prediction is for exact ones."
 
 
@@ -79,6 +81,8 @@ def predict(effects: list[Effect], checks: Sequence[Check]) -> tuple[Prediction,
     doubts = [ESTIMATED] if scenario.source != EXACT else []
     if failed := [finding for finding in essential if finding.verdict == "fails"]:
         prediction = _nothing(len(effects), f"{failed[0].sentence} So nothing is guaranteed.")
+        if len(effects) == 2 and any(c.key == "transform" and c.verdict == "fails" for c in checks):
+            doubts.append(ONE_LATENT)
         return replace(prediction, doubts=tuple(doubts)), []
     doubts += [
         finding.sentence
@@ -86,15 +90,18 @@ def predict(effects: list[Effect], checks: Sequence[Check]) -> tuple[Prediction,
         for finding in check.findings
         if finding.verdict == "marginal" and check.key != "hardness"
     ]
-    declared_hard = scenario.intervention == "hard"
+    shown = max(map(softness_shown, effects)) if scenario.intervention == "hard" else np.inf
     if len(effects) == 1:
         sentence = "A single latent has nothing to be mixed with."
         prediction, found = _claim("latents", visible_graph(effects), sentence), list[Rival]()
-    elif declared_hard and all(effect.dependence.curved <= ZERO for effect in effects):
-        prediction, found = _as_hard(effects)
-    else:
+    elif shown >= CLEAR_EVIDENCE:
         prediction, found = _as_soft(effects)
-        if declared_hard and not any(map(clearly_soft, effects)):
+    else:
+        prediction, found = _as_hard(effects)
+        if any(effect.dependence.curved > ZERO for effect in effects):
             doubts.append(MAY_PASS)
+        if shown > LIKELY_SEEN:
+            prediction, others = _as_soft(effects)
+            found += others
     # Hidden causes and measurement noise are not in the densities that verify a rival.
     return replace(prediction, doubts=tuple(doubts)), [] if scenario.obstacle else found

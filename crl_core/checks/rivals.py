@@ -70,7 +70,7 @@ def sparsest_model(effects: list[Effect]) -> Sparsest:
     world, size = effects[0].world, len(effects)
     place = np.argsort(world.order)
     factors = np.zeros((size, size, size))
-    bases = []
+    bases: list[Array] = []
     for node in world.order:
         effect = effects[node]
         factors[place[node]][: len(effect.family), place[effect.family]] = effect.factor
@@ -99,14 +99,15 @@ def sparser_rival(effects: list[Effect], found: Sparsest) -> Rival:
 
 
 def hard_rival(effects: list[Effect]) -> Rival:
-    """Valid when every dependence that the interventions leave is linear."""
+    """The latents on which the interventions come closest to being hard."""
     mixing = np.eye(len(effects))
     for effect in effects:
         mixing[effect.node, effect.family[:-1]] = -effect.dependence.slope
     soft = listed(effect.name for effect in effects if effect.dependence.total > ZERO)
+    nearly = "nearly " if any(effect.dependence.curved > ZERO for effect in effects) else ""
     sentence = (
-        f"The intervention leaves {soft} a linear dependence on the parents. Subtract it: on these other "
-        "latents every intervention is hard, and every environment gives the same data."
+        f"The intervention leaves {soft} a {nearly}linear dependence on the parents. Subtract it: on these "
+        f"other latents every intervention is {nearly}hard, and every environment gives the same data."
     )
     return rival(effects, mixing, "Soft posing as hard", sentence)
 

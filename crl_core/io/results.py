@@ -2,8 +2,10 @@
 
 import json
 import math
-from collections.abc import Mapping
-from itertools import chain
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from functools import partial
+from itertools import chain, compress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from crl_core.arrays import Array, Mask
+from crl_core.checks.records import Assessment, Finding, Outcome
 from crl_core.errors import InputError, listed
 from crl_core.io.spreadsheets import csv_text
 from crl_core.metrics import Comparison
@@ -75,9 +78,7 @@ def _describe_scores(recovery: Recovery) -> dict[str, Any]:
 def describe_comparison(comparison: Comparison, recovery: Recovery, scenario: Scenario) -> dict[str, Any]:
     """How a recovery stands against the scenario's truth, under the true names."""
     truth = scenario.names
-
-    def edges(mask: Mask) -> list[list[str]]:
-        return [[truth[source], truth[target]] for source, target in np.argwhere(mask)]
+    edges = partial(_edges, truth)
 
     return {
         "nodes": [
@@ -93,6 +94,75 @@ def describe_comparison(comparison: Comparison, recovery: Recovery, scenario: Sc
         "shd": comparison.shd,
         "mcc": _number(comparison.mcc),
         "latent_error": _number(comparison.latent_error),
+    }
+
+
+def _edges(names: Sequence[str], mask: Mask) -> list[list[str]]:
+    return [[names[source], names[target]] for source, target in np.argwhere(mask)]
+
+
+def _weights(names: Sequence[str], values: Array) -> dict[str, float | None]:
+    return {name: _number(value) for name, value in zip(names, values, strict=True) if value}
+
+
+def _describe_finding(finding: Finding) -> dict[str, Any]:
+    witness = finding.witness
+    return {
+        "node": finding.node,
+        "verdict": finding.verdict,
+        "margin": _number(finding.margin),
+        "sentence": finding.sentence,
+        "evidence": [
+            {
+                "title": bars.title,
+                "labels": list(bars.labels),
+                "values": [_number(value) for value in bars.values],
+                "limits": asdict(bars.limits),
+            }
+            for bars in finding.evidence
+        ],
+        "witness": _weights(witness.nodes, witness.weights) if witness else None,
+        "lost": finding.lost or None,
+        "repair": finding.repair.label if finding.repair else None,
+    }
+
+
+def describe_assessment(assessment: Assessment, outcome: Outcome) -> dict[str, Any]:
+    """The scenario's assumptions, what they predict, and how the run stands against that."""
+    names, prediction = assessment.scenario.names, assessment.prediction
+    return {
+        "verdict": assessment.verdict,
+        "checks": {
+            check.key: {
+                "title": check.title,
+                "source": check.source,
+                "required": check.required,
+                "verdict": check.verdict if check.findings else None,
+                "findings": [_describe_finding(finding) for finding in check.findings],
+            }
+            for check in assessment.checks
+        },
+        "prediction": {
+            "identified": prediction.identified,
+            "sentence": prediction.sentence,
+            "edges": None if prediction.adjacency is None else _edges(names, prediction.adjacency),
+            "mixing": {
+                name: list(compress(names, row)) for name, row in zip(names, prediction.mixing, strict=True)
+            },
+            "doubts": list(prediction.doubts),
+        },
+        "outcome": {"agrees": outcome.agrees, "sentence": outcome.sentence},
+        "rivals": [
+            {
+                "title": rival.title,
+                "sentence": rival.sentence,
+                "preferred": rival is prediction.rival,
+                "edges": _edges(names, rival.adjacency),
+                "mixing": {name: _weights(names, row) for name, row in zip(names, rival.mixing, strict=True)},
+                "gap": _number(rival.gap),
+            }
+            for rival in assessment.rivals
+        ],
     }
 
 

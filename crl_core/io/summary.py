@@ -7,6 +7,7 @@ from crl_core.errors import listed
 
 MOST_EDGES = 40
 MOST_ENVIRONMENTS = 20
+MOST_FINDINGS = 3
 
 
 def summarise(description: Mapping[str, Any]) -> str:
@@ -29,7 +30,28 @@ def summarise(description: Mapping[str, Any]) -> str:
     lines += [f"Warning: {sentence}" for sentence in description["warnings"]]
     if comparison:
         lines += ["", *_against_truth(comparison)]
+    if assessment := description.get("assessment"):
+        lines += ["", *_assumptions(assessment)]
     return "\n".join(lines)
+
+
+def _assumptions(assessment: Mapping[str, Any]) -> list[str]:
+    lines = ["Assumptions of the true model:"]
+    for check in assessment["checks"].values():
+        verdict = (check["verdict"] or "does not apply") + (
+            "" if check["required"] else ", and is not claimed"
+        )
+        lines.append(f"  {check['title']} ({check['source']}): {verdict}")
+        faults = [each for each in check["findings"] if each["verdict"] != "holds" and check["required"]]
+        faults.sort(key=lambda each: each["verdict"] != "fails")
+        lines += [f"    {each['sentence']} Repair: {each['repair']}." for each in faults[:MOST_FINDINGS]]
+        if len(faults) > MOST_FINDINGS:
+            lines.append(f"    and {len(faults) - MOST_FINDINGS} more")
+    prediction = assessment["prediction"]
+    lines += ["", f"Predicted: {prediction['identified']}. {prediction['sentence']}"]
+    lines += [f"Doubt: {sentence}" for sentence in prediction["doubts"][:MOST_FINDINGS]]
+    lines += [f"Rival: {rival['sentence']}" for rival in assessment["rivals"]]
+    return [*lines, assessment["outcome"]["sentence"]]
 
 
 def _scores(step: Mapping[str, Any]) -> list[str]:

@@ -1,0 +1,114 @@
+"""The assumption checks: their predictions beside recovery from exact scores, and their cost at n = 8.
+
+Run `python benchmarks/assumptions.py`. Every disagreement is listed with its seed.
+"""
+
+import argparse
+import time
+from collections import Counter
+from contextlib import suppress
+
+import numpy as np
+
+from crl_core import InputError, Scenario, run
+from crl_core.checks import BREAKAGES, assess, confront
+from crl_core.checks.prediction import MAY_PASS, ONE_LATENT
+from crl_core.checks.records import Prediction
+from crl_core.graphs import random_graph
+from crl_core.model.interventions import Intervention
+from crl_core.model.mechanisms import Mechanism
+from crl_core.model.noises import Noise
+
+COUNTED = "counted"
+
+
+def random_scenario(seed: int) -> tuple[Scenario, str]:
+    """Two to eight nodes, alike or each of its own kind. Half get a breakage that keeps the scores exact."""
+    rng = np.random.default_rng(seed)
+    scenario = Scenario.from_graph(random_graph(int(rng.integers(2, 9)), rng.choice([0.3, 0.5, 0.9]), seed))
+    hard, alike = rng.random(2) < (0.4, 0.6)
+    for names in [scenario.names] if alike else [[name] for name in scenario.names]:
+        kind = "hard" if hard else rng.choice(list(Intervention.kinds))
+        scenario = scenario.with_nodes(
+            *names,
+            mechanism={"kind": rng.choice(list(Mechanism.kinds))},
+            noise={"kind": rng.choice(list(Noise.kinds)), "multiplicative": bool(rng.random() < 0.1)},
+            interventions=[{"kind": kind, "strength": rng.choice([-1, 1]) * rng.uniform(0.5, 1.5)}],
+        )
+    transform = scenario.transform.replace(
+        observed=int(rng.integers(8, 13)), condition=10 ** rng.uniform(0, 6)
+    )
+    scenario = scenario.replace(seed=seed, transform=transform)
+    if rng.random() < 0.5:
+        for choice in rng.permutation(len(BREAKAGES)):
+            with suppress(InputError):
+                broken = BREAKAGES[choice].apply(scenario, str(rng.choice(scenario.names)))
+                if not broken.obstacle:
+                    return broken, BREAKAGES[choice].key
+    return scenario, "unbroken"
+
+
+def group_of(prediction: Prediction) -> str:
+    """A rival sets a scenario aside only if recovery may prefer it to the truth."""
+    if MAY_PASS in prediction.doubts:
+        return "set aside, a rival's interventions are nearly hard"
+    if ONE_LATENT in prediction.doubts:
+        return "set aside, one latent gives the same data"
+    if prediction.doubts:
+        return "set aside, a verdict is marginal"
+    return "set aside, a rival is sparser or hard" if prediction.rival else COUNTED
+
+
+def agreement(seeds: range) -> None:
+    counts, agreed, claims, broken = Counter[str](), Counter[str](), Counter[str](), 0
+    gaps: list[float] = []
+    for seed in seeds:
+        scenario, breakage = random_scenario(seed)
+        try:
+            assessment, result = assess(scenario), run(scenario)
+        except InputError as error:
+            counts["refused: " + ("overflow" if "overflows" in str(error) else str(error)[:70])] += 1
+            continue
+        prediction = assessment.prediction
+        outcome, group = confront(prediction, result), group_of(prediction)
+        if group == COUNTED:
+            claims[prediction.identified] += 1
+            broken += breakage != "unbroken"
+        counts[group] += 1
+        agreed[group] += outcome.agrees
+        gap = max((rival.gap for rival in assessment.rivals), default=0)
+        gaps += [rival.gap for rival in assessment.rivals]
+        if not outcome.agrees or gap > 1e-6:
+            print(
+                f"  seed {seed} ({breakage}; {group}): predicted {prediction.identified}, got "
+                f"{outcome.identified}. {outcome.sentence} Leak {outcome.leaks.max():.1g}, gap {gap:.1g}"
+            )
+    for group, count in sorted(counts.items()):
+        print(f"{group}: {count}" + (f", of which {agreed[group]} agree" if group in agreed else ""))
+    print(f"Among those counted: {broken} broken; predictions {dict(claims)}")
+    print(f"{len(gaps)} rivals, whose log densities differ by at most {max(gaps, default=0):.1g}")
+
+
+def cost() -> None:
+    """Everything, with the rivals and the check of the scores, on complete and half-complete graphs."""
+    times = []
+    for density in (0.5, 1.0):
+        for mechanism in ("network", "quadratic", "linear"):
+            for kind in ("hard", "mechanism", "scale"):
+                graph = random_graph(8, density, 0)
+                parts = {"mechanism": {"kind": mechanism}, "interventions": [{"kind": kind}]}
+                scenario = Scenario.from_graph(graph, **parts)
+                recovery = run(scenario).recovery
+                start = time.process_time()
+                assess(scenario, recovery)
+                times.append(time.process_time() - start)
+    print(f"All checks at n = 8, CPU seconds: median {np.median(times):.3f}, worst {max(times):.3f}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--count", type=int, default=1000, help="how many scenarios")
+    arguments = parser.parse_args()
+    agreement(range(arguments.first, arguments.first + arguments.count))
+    cost()

@@ -6,54 +6,72 @@ from crl_core.graphs import presets
 from crl_core.model.scenario import Scenario
 from crl_core.plots.graph import scenario_view
 from crl_core.plots.overview import intervention_view, mixing_view
-from pages.ui import state
+from pages.ui import lessons, state
 from pages.ui.graph import show_graph
 from pages.ui.paths import page_path
 
-st.title("Find hidden causes in mixed measurements", anchor=False)
-st.markdown(
-    "**CRL Explorer** shows, step by step, how score-based causal representation learning recovers "
-    "variables that nobody measured, and the graph that connects them."
-)
 
-story = {
-    "1. Causes are hidden": (
-        scenario_view(state.DEFAULT),
-        "Latent variables Z act on each other along a graph. Neither is observed, and both are to be found.",
-    ),
-    "2. You see only mixtures": (
-        mixing_view(state.DEFAULT, columns=5),
-        "Each measured column of X blends all the latents. The amounts are unknown too.",
-    ),
-    "3. Interventions unmix them": (
-        intervention_view(state.DEFAULT, "Z2"),
-        "An intervention changes the score (the slope of the log density) only at its target and the "
-        "target's parents. The right unmixing shows the fewest changes.",
-    ),
-}
-for number, (column, title) in enumerate(zip(st.columns(3, border=True), story, strict=True)):
-    with column:
-        st.subheader(title, anchor=False)
-        show_graph(story[title][0], f"story_{number}", height=170)
-        st.markdown(story[title][1])
+def introduce() -> None:
+    st.title("Find hidden causes in mixed measurements", anchor=False)
+    st.markdown(
+        "**CRL Explorer** shows, step by step, how score-based causal representation learning recovers "
+        "variables that nobody measured, and the graph that connects them."
+    )
 
-with st.container(horizontal=True):
-    if st.button("Watch it recover a graph", type="primary", icon=":material/play_arrow:"):
-        st.switch_page(page_path("steps"))
-    if st.button("See what an intervention does", icon=":material/scatter_plot:"):
-        st.switch_page(page_path("simulate"))
-    if st.button("Draw your own graph", icon=":material/edit:"):
-        st.switch_page(page_path("build"))
+    story = {
+        "1. Causes are hidden": (
+            scenario_view(state.DEFAULT),
+            "Latent variables Z act on each other along a graph. Neither is observed, and both are to be "
+            "found.",
+        ),
+        "2. You see only mixtures": (
+            mixing_view(state.DEFAULT, columns=5),
+            "Each measured column of X blends all the latents. The amounts are unknown too.",
+        ),
+        "3. Interventions unmix them": (
+            intervention_view(state.DEFAULT, "Z2"),
+            "An intervention changes the score (the slope of the log density) only at its target and the "
+            "target's parents. The right unmixing shows the fewest changes.",
+        ),
+    }
+    for number, (column, title) in enumerate(zip(st.columns(3, border=True), story, strict=True)):
+        with column:
+            st.subheader(title, anchor=False)
+            show_graph(story[title][0], f"story_{number}", height=170)
+            st.markdown(story[title][1])
 
-st.subheader("Or begin with a preset", anchor=False)
-with st.grid(min_column_width=200, border=True):
-    for number, (name, graph) in enumerate(presets().items()):
-        preset = Scenario.from_graph(graph)
-        with st.container():
-            st.markdown(f"**{name}**")
-            show_graph(scenario_view(preset), f"preset_{number}", height=110)
-            with st.container(horizontal=True):
-                for label, page in (("Recover", "steps"), ("Edit", "build")):
-                    if st.button(label, key=f"{page}_{number}", width="stretch"):
-                        state.set_scenario(preset)
-                        st.switch_page(page_path(page))
+    with st.container(horizontal=True):
+        lessons.start_button()
+        if st.button("Watch it recover a graph", icon=":material/play_arrow:"):
+            st.switch_page(page_path("steps"))
+        if st.button("See what an intervention does", icon=":material/scatter_plot:"):
+            st.switch_page(page_path("simulate"))
+        if st.button("Draw your own graph", icon=":material/edit:"):
+            st.switch_page(page_path("build"))
+
+
+def offer_presets() -> None:
+    st.subheader("Or begin with a preset", anchor=False)
+    with st.grid(min_column_width=200, border=True):
+        for number, (name, graph) in enumerate(presets().items()):
+            preset = Scenario.from_graph(graph)
+            with st.container():
+                st.markdown(f"**{name}**")
+                show_graph(scenario_view(preset), f"preset_{number}", height=110)
+                with st.container(horizontal=True):
+                    for label, page in (("Recover", "steps"), ("Edit", "build")):
+                        if st.button(label, key=f"{page}_{number}", width="stretch"):
+                            state.set_scenario(preset)
+                            st.switch_page(page_path(page))
+
+
+if place := lessons.asked_for():
+    lessons.show_lesson(*place)
+else:
+    introduce()
+    st.subheader("Lessons", anchor=False)
+    st.markdown(
+        "About five minutes each: look, predict, try, and see why. If you know regression, you are ready."
+    )
+    lessons.show_list()
+    offer_presets()

@@ -86,6 +86,11 @@ class Walk:
     def of(cls, run: Run) -> Self:
         return cls(run.recovery, run.simulation.observational, Truth(run))
 
+    @cached_property
+    def blind(self) -> Self:
+        """The same walk as someone without the truth would see it."""
+        return replace(self, truth=None)
+
     @property
     def ancestral(self) -> bool:
         """Step 4 gives ancestors rather than parents."""

@@ -55,7 +55,9 @@ async function draw(plot) {
 export default function ({ parentElement, data }) {
   const plot = (parentElement.plot ??= parentElement.appendChild(document.createElement("div")));
   Object.assign(plot, { figure: data, role: "figure", ariaLabel: data.alt });
-  plot.style.cssText = `height: ${data.height}px; contain: size layout`;
+  // Enlarging the whole drawing keeps its margins in step with its type.
+  plot.style.cssText = `height: ${data.height}px; width: ${100 / data.scale}%; contain: size layout;
+    transform: scale(${data.scale}); transform-origin: 0 0`;
   // This also reports a hidden figure's coming into view, which then need not wait for its turn.
   plot.resizing ??= new ResizeObserver(() => draw(plot));
   plot.resizing.observe(plot);

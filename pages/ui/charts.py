@@ -11,6 +11,8 @@ import plotly.graph_objects as go
 import streamlit as st
 from plotly.io.json import to_json_plotly
 
+from pages.ui import presenter
+
 # Plotly keeps its styles in the page's head, which a shadow root would shut out.
 _component = st.components.v2.component(
     "crl_chart", js=Path(__file__).with_suffix(".js").read_text(encoding="utf-8"), isolate_styles=False
@@ -34,4 +36,5 @@ class Chart:
 def show(figure: go.Figure | Chart, key: str, alt: str) -> None:
     """Draw a figure. `key` names its downloaded image, and `alt` describes it for screen readers."""
     chart = figure if isinstance(figure, Chart) else Chart.of(figure)
-    _component(key=f"chart_{key}", data={**vars(chart), "name": key, "alt": alt}, height=chart.height)
+    data = {**vars(chart), "name": key, "alt": alt, "scale": presenter.scale()}
+    _component(key=f"chart_{key}", data=data, height=round(chart.height * presenter.scale()))

@@ -152,7 +152,8 @@ class Picture {
     const { width, height } = this.svg.getBoundingClientRect();
     if (!width) return;
     const box = this.scene.getBBox();
-    const scale = Math.min(MAX_FIT, (width - MARGIN) / box.width, (height - MARGIN) / box.height);
+    const largest = MAX_FIT * this.data.enlarged;
+    const scale = Math.min(largest, (width - MARGIN) / box.width, (height - MARGIN) / box.height);
     this.frame.classList.toggle("small", scale < 0.75 && this.nodes.size > 6);
     this.look(width / 2 - scale * (box.x + box.width / 2), height / 2 - scale * (box.y + box.height / 2), scale);
   }

@@ -7,6 +7,7 @@ from typing import Any
 import streamlit as st
 
 from crl_core.plots.graph import GraphView, drawing
+from pages.ui import presenter
 
 _HERE = Path(__file__)
 _component = st.components.v2.component(
@@ -49,7 +50,8 @@ def _mount(view: GraphView, key: str, height: int, mode: str, selected: str | No
             act(new)
 
     settings = {
-        "height": height,
+        "height": round(height * presenter.scale()),
+        "enlarged": presenter.scale(),
         "mode": mode,
         "selected": selected,
         "done": st.session_state.get(done_key, 0),

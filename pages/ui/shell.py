@@ -1,4 +1,4 @@
-"""What surrounds every page: the scenario's toolbar, and the reason for a refused edit."""
+"""What surrounds every page: the toolbar, and the reason for a refused edit."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from pages.ui import jobs, sharing, state
+from pages.ui import jobs, presenter, sharing, state
 from pages.ui.guard import guarded, section
 from pages.ui.text import plain
 
@@ -20,6 +20,7 @@ def run_page(page: st.Page) -> None:
         sharing.open_link()
         with st.container(key="toolbar"):
             section("toolbar", _toolbar)
+        presenter.enlarge_type()
         _refusal()
         page.run()
 
@@ -41,6 +42,7 @@ def _toolbar() -> None:
         ):
             if menu.open:
                 sharing.menu()
+        presenter.menu()
 
 
 def _refusal() -> None:

@@ -13,7 +13,7 @@ from crl_core.plots import changes, evidence, latents, narration
 from crl_core.plots.graph import scenario_view
 from crl_core.plots.walk import Walk
 from crl_core.recovery.result import CLAIMS
-from pages.ui import jobs, sources
+from pages.ui import jobs, presenter, sources
 from pages.ui.captions import show_caption, show_verdict
 from pages.ui.charts import Chart, show
 from pages.ui.graph import show_graph
@@ -139,7 +139,7 @@ def _views(step: int, walk: Walk, scenario: Scenario | None) -> dict[str, Callab
 
 def _show_step(step: int, fetch: Callable[[], Walk], scenario: Scenario | None) -> None:
     """Draw a step's open view only. `scenario` gives the true nodes' current positions."""
-    walk = fetch()
+    walk = fetch().blind if presenter.hidden(scenario) else fetch()
     views = _views(step, walk, scenario)
     for tab, draw in zip(
         st.tabs(list(views), key=f"view_{step}", on_change="rerun"), views.values(), strict=True
@@ -166,6 +166,12 @@ def show_steps(title: str, walk: Callable[[], Walk], scenario: Scenario | None =
         sources.show_wait(scenario)
         return
     sources.show_origin(walk())
+    with st.container(horizontal=True, vertical_alignment="center", key="truth_hidden"):
+        if walk().truth and presenter.hidden(scenario):
+            st.markdown(
+                "**The truth is hidden.** This is all that the method sees. Which graph made the data?"
+            )
+            presenter.reveal_button(scenario)
     for step, place in step_places(heading).items():
         with place:
             section(f"step_{step}", partial(_show_step, step, walk, scenario))

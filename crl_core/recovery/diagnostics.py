@@ -31,7 +31,9 @@ def dependence_on_parents(encoder: Array, data: Whitened, targets: Indices, adja
 
 def hardness_p_values(encoder: Array, data: Whitened, targets: Indices, adjacency: Mask) -> Array:
     """The same once each latent is regressed on its parents there, so that no error in unmixing counts."""
-    unmixed = unmix(encoder, data.own_moments(targets)[1], [encoder[parents] for parents in adjacency.T])
+    unmixed = unmix(
+        encoder, data.own_moments(targets, encoder)[1], [encoder[parents] for parents in adjacency.T]
+    )
     return dependence_on_parents(unmixed, data, targets, adjacency)
 
 

@@ -92,3 +92,14 @@ def test_the_documented_examples_run(tmp_path, capsys):
     (tmp_path / "scenario.json").write_text(example("docs/formats.md", "json"))
     assert main(["run", str(tmp_path / "scenario.json")]) == 0
     assert "Rain → Wet" in capsys.readouterr().out
+
+
+def test_run_reports_a_broken_assumption_and_its_repair(command, tmp_path, capsys):
+    broken = SCENARIO.with_nodes("alone", interventions=())
+    Path(command[1]).write_text(scenario_to_json(broken), encoding="utf-8")
+    assert main(command) == 0
+    assert "No environment is for alone. Repair: Give alone an intervention." in capsys.readouterr().out
+    assessment = json.loads((tmp_path / "out/result.json").read_bytes())["assessment"]
+    verdicts = {key: check["verdict"] for key, check in assessment["checks"].items()}
+    assert [key for key, verdict in verdicts.items() if verdict != "holds"] == ["coverage"]
+    assert (assessment["prediction"]["identified"], assessment["outcome"]["agrees"]) == ("nothing", True)

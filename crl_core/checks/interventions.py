@@ -3,12 +3,13 @@
 import numpy as np
 
 from crl_core.checks.effects import CHANGE, ZERO, Effect
-from crl_core.checks.records import Bars, Check, Finding, Limits, Repair, Verdict, Witness
+from crl_core.checks.records import Bars, Check, Finding, Limits, Repair, Witness
 from crl_core.errors import listed
 from crl_core.model.interventions import Hard
 from crl_core.model.scenario import Scenario
 
-NO_DEPENDENCE = Limits(marginal=ZERO, fails=2 * ZERO)
+NO_CHANGE = Limits(marginal=ZERO / 2, fails=ZERO)
+DEPENDENCE = Limits(marginal=ZERO, fails=0.05)
 CLEAR_EVIDENCE = 400  # samples × squared dependence, from which recovery's test of hardness finds it
 
 
@@ -42,7 +43,7 @@ def _coverage(effect: Effect, effects: list[Effect]) -> Finding:
         return Finding(name, "fails", sentence, (bars,), None, lost, repair)
     if others:
         values = np.array(list(others.values()))
-        stray = Bars("How much it changes other nodes' laws", tuple(others), values, NO_DEPENDENCE)
+        stray = Bars("How much it changes other nodes' laws", tuple(others), values, NO_CHANGE)
         sentence = f"The environment for {name} also changes {listed(others)}."
         lost = "Its score changes cover two families at once, so they no longer show whose parents are whose."
         repair = Repair(f"Intervene on {name} alone", alone)
@@ -79,16 +80,15 @@ def _hardness(effect: Effect) -> Finding:
         f"Dependence of {name} on its parents under its intervention",
         ("In all", "Beyond a linear one"),
         np.array([left.total, min(left.curved, left.total)]),
-        NO_DEPENDENCE,
+        DEPENDENCE,
         logarithmic=False,
         note="In standard deviations of its noise, counting at most one at any point.",
     )
-    if left.total <= ZERO:
+    if bars.verdict == "holds":
         sentence = f"Under its intervention, {name} depends on no parent."
         return Finding(
             name, "holds", sentence if len(effect.family) > 1 else f"{name} has no parents.", (bars,)
         )
-    verdict: Verdict = "fails"
     witness, sentence = None, f"Under its intervention, {name} still depends on its parents."
     lost = "Step 5 cannot be used, so latents may stay mixed with those that surround them."
     if left.curved <= ZERO:
@@ -98,10 +98,9 @@ def _hardness(effect: Effect) -> Finding:
         if scenario.intervention == "hard":
             lost = f"The dependence is linear, so step 5 subtracts it and mistakes what is left for {name}."
     elif scenario.intervention == "hard" and softness_shown(effect) < CLEAR_EVIDENCE:
-        verdict = "marginal" if scenario.samples * left.total**2 < CLEAR_EVIDENCE else "fails"
         lost = "So little of the dependence is curved that these samples may pass it as hard."
     repair = _make_hard(scenario, name, f"Make the intervention on {name} hard")
-    return Finding(name, verdict, sentence, (bars,), witness, lost, repair)
+    return Finding(name, bars.verdict, sentence, (bars,), witness, lost, repair)
 
 
 def hardness(effects: list[Effect]) -> Check:

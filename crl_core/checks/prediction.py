@@ -103,5 +103,4 @@ def predict(effects: list[Effect], checks: Sequence[Check]) -> tuple[Prediction,
         if shown > LIKELY_SEEN:
             prediction, others = _as_soft(effects)
             found += others
-    # Hidden causes and measurement noise are not in the densities that verify a rival.
-    return replace(prediction, doubts=tuple(doubts)), [] if scenario.obstacle else found
+    return replace(prediction, doubts=tuple(doubts)), found

@@ -1,5 +1,3 @@
-import json
-
 import numpy as np
 import plotly.graph_objects as go
 import pytest
@@ -14,17 +12,11 @@ from crl_core.model.mechanisms import Linear
 from crl_core.plots.assumptions import evidence_figures
 from crl_core.plots.assumptions_outcome import compared_view, mixing_figure, rival_figure
 from pages.ui import cached, jobs, state
-from tests.test_build_page import click, current, opened, words
+from tests.test_build_page import click, component, current, opened, words
 
 SMALL = state.DEFAULT.replace(samples=1000)
 NOISE_ONLY = SMALL.with_nodes("Z4", mechanism=Linear(), interventions=(ScaleChange(),))
 OUTCOME = "Prediction and outcome"
-
-
-def component(app, key):
-    return next(
-        json.loads(each.proto.json) for each in app.get("bidi_component") if each.proto.id.endswith(key)
-    )
 
 
 def verdicts(app, key):

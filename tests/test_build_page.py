@@ -28,6 +28,12 @@ def opened(app, **states):
     return app.run()
 
 
+def component(app, key):
+    return next(
+        json.loads(each.proto.json) for each in app.get("bidi_component") if each.proto.id.endswith(key)
+    )
+
+
 def words(elements):
     return " ".join(element.value for element in elements).replace("\\", "")
 
@@ -43,7 +49,7 @@ def test_start_leads_to_a_preset(open_app):
 def test_extreme_graphs_are_drawn(open_app, graph):
     app = open_app("build", Scenario.from_graph(graph))
     assert not app.error
-    drawn = json.loads(app.get("bidi_component")[0].proto.json)
+    drawn = component(app, "editor")
     assert (len(drawn["nodes"]), len(drawn["edges"])) == (len(graph), len(graph.edges))
 
 

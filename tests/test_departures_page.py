@@ -1,7 +1,5 @@
 """Building a scenario that departs from the assumptions, and looking at it on the other pages."""
 
-import json
-
 import pytest
 
 from crl_core import InputError
@@ -9,14 +7,14 @@ from crl_core.model import editing
 from crl_core.model.interventions import Hard, MeanShift, MechanismChange
 from crl_core.plots.graph import drawing, graph_html, scenario_view
 from pages.ui import state
-from tests.test_build_page import click, current, opened, words
+from tests.test_build_page import click, component, current, opened, words
 
 SMALL = state.DEFAULT.replace(samples=600)
 CONFOUNDED = editing.add_confounder(SMALL, "Z2", "Z3")
 
 
 def drawn(app):
-    return json.loads(app.get("bidi_component")[0].proto.json)
+    return component(app, "editor")
 
 
 def test_a_node_has_from_no_intervention_to_four(open_app):

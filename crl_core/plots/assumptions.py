@@ -17,6 +17,7 @@ SYMBOLS: dict[Verdict, str] = {"holds": "circle", "marginal": "triangle-up", "fa
 HEIGHT = 230
 PANEL = 280  # pixels: the least width of one
 MOST_WRITTEN = 8  # values; more would run into each other
+BLANK = " "  # Plotly drops the element of an empty text, and the next figure in its place then lacks it
 DEPTH = 2  # powers of ten shown below the lower limit; anything smaller is drawn there
 
 
@@ -61,7 +62,7 @@ def _zones(bars: Bars, low: float, high: float) -> tuple[list[Spec], Spec]:
     ends = scale(np.clip(list(bands.values()), low, high))
     roomy = np.ptp(ends, axis=1) > 0.06 * np.ptp(ends)
     middles = 10 ** ends.mean(axis=1) if bars.logarithmic else ends.mean(axis=1)
-    names = {"text": np.where(roomy, list(bands), "").tolist(), "textposition": "middle left"}
+    names = {"text": np.where(roomy, list(bands), BLANK).tolist(), "textposition": "middle left"}
     place = {"x": [_right_end(bars)] * len(bands), "y": middles, "textfont": {"size": 12}}
     return shapes, {"type": "scatter", "mode": "text", "hoverinfo": "skip", **names, **place}
 
@@ -88,9 +89,13 @@ def _bars(bars: Bars, named: dict[str, Label]) -> Panel:
     labels = [named.get(text, Label(text)) for text in bars.labels]
     verdicts = [bars.limits.verdict(value) for value in bars.values]
     few = len(labels) <= MOST_WRITTEN
+    numbers = [f"{value:.2g}" if value < 10 else f"{value:.4g}" for value in bars.values]
+    written = np.full(len(labels), len(labels) <= MOST_WRITTEN // 2)
+    written[np.argmax(bars.values == bars.margin)] = True
     points = {
         "type": "scatter",
-        "mode": "markers+text" if few else "markers",
+        "mode": "markers+text",
+        "cliponaxis": False,
         "x": np.arange(len(labels)),
         "y": np.clip(bars.values, floor, ceiling),
         "marker": {
@@ -98,13 +103,15 @@ def _bars(bars: Bars, named: dict[str, Label]) -> Panel:
             "symbol": [SYMBOLS[each] for each in verdicts],
             "size": 13 if few else 8,
         },
-        "text": [f"{value:.2g}" if value < 10 else f"{value:.4g}" for value in bars.values],
+        "text": np.where(written, numbers, BLANK).tolist(),
         "textposition": "top center",
-        "customdata": [label.hover for label in labels],
-        "hovertemplate": "%{customdata}: %{text}<extra></extra>",
+        "hovertext": [f"{label.hover}: {number}" for label, number in zip(labels, numbers, strict=True)],
+        "hoverinfo": "text",
     }
     shapes, names = _zones(bars, low, high)
     across = ticks(labels, MOST_WRITTEN) | {"range": [-0.5, _right_end(bars)]}
+    if len(labels) <= 2:  # there is room for whole phrases
+        across["ticktext"] = [each.tick if each.colour else literal(each.text, 30) for each in labels]
     return Panel(literal(bars.title, None), [names, points], across, up | {"showgrid": False}, shapes)
 
 
@@ -117,6 +124,7 @@ def _witness(witness: Witness, named: dict[str, Label]) -> Panel:
         "marker": {"color": [label.colour or NEUTRAL for label in labels]},
         "text": [f"{weight + 0:.2f}" for weight in witness.weights.round(2)] * (len(labels) <= MOST_WRITTEN),
         "textposition": "outside",
+        "cliponaxis": False,
         "customdata": [label.hover for label in labels],
         "hovertemplate": "%{customdata}: %{y:.3g}<extra></extra>",
     }
@@ -134,4 +142,7 @@ def evidence_figures(scenario: Scenario, finding: Finding, width: int) -> list[g
     if finding.witness:
         panels.insert(1, _witness(finding.witness, named))
     row = max(1, width // PANEL)
-    return [figure(panels[k : k + row], HEIGHT, width=width) for k in range(0, len(panels), row)]
+    names = [*finding.evidence[0].labels, *(finding.witness.nodes if finding.witness else ())]
+    slanted = len(names) > MOST_WRITTEN // 2 and max(map(len, names)) > 4
+    height = HEIGHT + 70 * slanted
+    return [figure(panels[k : k + row], height, width=width) for k in range(0, len(panels), row)]

@@ -5,7 +5,7 @@ import streamlit as st
 from crl_core.checks.records import Check, Finding
 from crl_core.model.scenario import Scenario
 from crl_core.plots.assumptions import evidence_figures
-from pages.ui import outcome, verdicts
+from pages.ui import outcome, state, verdicts
 from pages.ui.charts import show
 from pages.ui.text import plain
 
@@ -15,7 +15,7 @@ def _heading(check: Check, finding: Finding) -> None:
     verdict = verdicts.badge(finding.verdict) + " :gray-badge[not required here]" * (not check.required)
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
         st.markdown(f"**{plain(check.title)}{where}** &nbsp; {verdict}", width="content")
-        if repair := finding.repair:
+        if (repair := finding.repair) and repair.scenario != state.scenario():
             st.button(
                 plain(repair.label),
                 "repair",
@@ -29,7 +29,7 @@ def _heading(check: Check, finding: Finding) -> None:
 def _finding(scenario: Scenario, finding: Finding, width: int) -> None:
     first, *further = evidence_figures(scenario, finding, width)
     show(first, "evidence", finding.sentence)
-    witness = f" **The witness:** {plain(finding.witness.sentence)}" if finding.witness else ""
+    witness = f" **The witness.** {plain(finding.witness.sentence)}" if finding.witness else ""
     st.markdown(plain(finding.sentence) + witness)
     if finding.lost:
         st.warning(
@@ -50,5 +50,5 @@ def show_chosen(scenario: Scenario, width: int) -> None:
     else:
         _heading(check, finding)
         _finding(scenario, finding, width)
-    st.markdown(f"**What is assumed.** {plain(check.statement)} ({plain(check.source)})")
+    st.markdown(f"**What is assumed** ({plain(check.source)}). {plain(check.statement)}")
     st.latex(check.formula)

@@ -77,7 +77,10 @@ def show_summary(assessment: Assessment) -> None:
     if prediction.rival:
         expected = "find **a rival model**, not the true one"
     overall = " ".join(badges) or badge("holds", "The model meets them all")
-    st.markdown(f"{overall} &nbsp; Prediction: from exact scores, recovery will {expected}.")
+    sentence = f"from exact scores, recovery {'should' if prediction.doubts else 'will'} {expected}"
+    if prediction.identified == "nothing":
+        sentence = "**no guarantee** for the graph or the latents"
+    st.markdown(f"{overall} &nbsp; Prediction: {sentence}.")
 
 
 def show_overview(scenario: Scenario) -> None:

@@ -71,7 +71,8 @@ else:
     introduce()
     st.subheader("Lessons", anchor=False)
     st.markdown(
-        "About five minutes each: look, predict, try, and see why. If you know regression, you are ready."
+        "About five minutes each: look, predict, try, and see why. If you know regression, you are ready. "
+        "A lesson loads its own scenario into the other pages, and Undo brings yours back."
     )
     lessons.show_list()
     offer_presets()

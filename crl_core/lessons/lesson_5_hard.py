@@ -7,6 +7,7 @@ from crl_core.errors import listed
 from crl_core.graphs import chain
 from crl_core.lessons.lesson import HEIGHT, Control, Lesson, Picture, Question, Scene, amounts
 from crl_core.lessons.worlds import intervention_on, simulated, walked
+from crl_core.metrics import correlation_table
 from crl_core.model.scenario import Scenario
 from crl_core.plots.graph import scenario_view
 from crl_core.plots.palette import node_colour
@@ -44,7 +45,7 @@ def _against_truth(subtracted: float) -> Array:
 
 
 def accuracy(subtracted: float) -> float:
-    return float(abs(np.corrcoef(_against_truth(subtracted).T)[0, 1]))
+    return correlation_table(*np.hsplit(_against_truth(subtracted), 2)).item()
 
 
 def _regression(data: str, subtracted: float = 0) -> Panel:

@@ -99,9 +99,9 @@ def attempt(samples: int) -> Scene:
     assert walk.truth
     comparison = walk.truth.run.comparison
     text = (
-        f"From X alone, the method's graph has {comparison.shd} mistakes, and its guesses Ẑ correlate with "
-        f"the latents at {comparison.mcc:.3f} on average. Arrows are marked against the true graph, and a "
-        "question mark means a close decision."
+        "The matrix shows such an estimate along the true latents. From X alone, the method's graph has "
+        f"{comparison.shd} mistakes, and its guesses Ẑ correlate with the latents at {comparison.mcc:.3f} "
+        "on average. Arrows are marked against the true graph, and a question mark means a close decision."
     )
     if walk.recovery.identified == "nothing":
         text += " With so few samples, the method itself reports that nothing is identified."

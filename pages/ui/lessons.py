@@ -59,11 +59,15 @@ def start_button() -> None:
 def show_list() -> None:
     with st.grid(min_column_width=270, border=True):
         for number, lesson in lessons().items():
-            with st.container(gap="xsmall"):
-                icon = ":material/check_circle:" if number in _learner().finished else None
-                label = f"**:primary[{number}\\. {lesson.title}]**"
-                st.button(label, f"lesson_{number}", on_click=_go, args=(number,), type="tertiary", icon=icon)
-                st.markdown(lesson.summary)
+            with st.container(gap="xsmall", height="stretch"):
+                st.markdown(f"**{number}\\. {lesson.title}**")
+                st.caption(lesson.summary)
+                st.space("stretch")
+                done = number in _learner().finished
+                label, icon = (
+                    ("Take it again", "check_circle") if done else (f"Begin lesson {number}", "play_arrow")
+                )
+                st.button(label, f"lesson_{number}", on_click=_go, args=(number,), icon=f":material/{icon}:")
 
 
 def _pictures(pictures: Sequence[Picture], number: int, step: int) -> None:

@@ -1,14 +1,16 @@
-"""The lecturer's tools: hide the truth, enlarge for a projector, download a figure.
-
-Both switches live in the address, so a link carries them.
-"""
+"""The lecturer's tools: hide the truth, enlarge for a projector, download a figure, link to a step."""
 
 from collections.abc import Hashable
 from pathlib import Path
+from urllib.parse import urlencode
 
 import streamlit as st
 
 ENLARGED = 1.25  # presenter.css enlarges type by as much
+SWITCHES = {  # by their names in a link
+    "hide": ("Hide the truth", "In lessons and on Steps, until you press Reveal."),
+    "large": ("Enlarge for a projector", "Larger figures and type, on every page."),
+}
 
 _HERE = Path(__file__)
 _downloads = st.components.v2.component(
@@ -22,16 +24,17 @@ def _switched() -> None:
 
 
 def menu() -> None:
-    with st.popover("Present", icon=":material/co_present:", key="present"):
-        for key, label, about in (
-            ("hide", "Hide the truth", "In lessons and on Steps, until you press Reveal."),
-            ("large", "Enlarge for a projector", "Larger figures and type, on every page."),
-        ):
+    with st.popover("Present", icon=":material/co_present:", key="present"), st.container(gap="xsmall"):
+        for key, (label, about) in SWITCHES.items():
             st.toggle(label, key=key, bind="query-params", on_change=_switched)
             st.caption(about)
         st.markdown("**Download a figure**")
-        _downloads(key="downloads", width=380)
-        st.caption("To link to a step of a lesson, copy the browser's address. It keeps both switches.")
+        _downloads(key="downloads", width=420)
+        if "lesson" in st.query_params:
+            place = {name: st.query_params.get(name, "1") for name in ("lesson", "step")}
+            switches = {key: "true" for key in SWITCHES if st.session_state[key]}
+            st.markdown("**Link to this step**")
+            st.code(f"{st.context.url or ''}?{urlencode(place | switches)}", language=None, width=420)
 
 
 def scale() -> float:

@@ -23,7 +23,7 @@ from pages.ui.stepper import step_places
 from pages.ui.text import plain
 
 MOST_LISTED = 60  # edges
-MOST_SIDE_BY_SIDE = 6  # nodes; larger graphs need half the page each
+MOST_SIDE_BY_SIDE = 6  # nodes; larger or enlarged graphs need half the page each
 
 
 Draw = Callable[..., go.Figure]
@@ -69,7 +69,7 @@ def _edge_list(walk: Walk, final: bool) -> str:
 
 def _graphs(step: int, walk: Walk, scenario: Scenario | None, final: bool) -> None:
     """The triangular matrix, the graph read off it, the truth and the verdict."""
-    small = len(walk.latents) <= MOST_SIDE_BY_SIDE
+    small = len(walk.latents) <= MOST_SIDE_BY_SIDE and presenter.scale() == 1
     if small:
         *graphs, verdict = st.columns([1, 1.1, 1.1, 1] if walk.truth else [1, 1.5, 1])
         matrix = graphs.pop(0)

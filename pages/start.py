@@ -6,7 +6,7 @@ from crl_core.graphs import presets
 from crl_core.model.scenario import Scenario
 from crl_core.plots.graph import scenario_view
 from crl_core.plots.overview import intervention_view, mixing_view
-from pages.ui import lessons, state
+from pages.ui import state
 from pages.ui.graph import show_graph
 from pages.ui.paths import page_path
 
@@ -40,6 +40,8 @@ def introduce() -> None:
             show_graph(story[title][0], f"story_{number}", height=170)
             st.markdown(story[title][1])
 
+
+def offer_ways_in() -> None:
     with st.container(horizontal=True):
         lessons.start_button()
         if st.button("Watch it recover a graph", icon=":material/play_arrow:"):
@@ -65,10 +67,16 @@ def offer_presets() -> None:
                             st.switch_page(page_path(page))
 
 
+if "lesson" not in st.query_params:
+    introduce()
+
+# Imported only now, so that a fresh server's first pictures do not wait for it.
+from pages.ui import lessons  # noqa: E402
+
 if place := lessons.asked_for():
     lessons.show_lesson(*place)
 else:
-    introduce()
+    offer_ways_in()
     st.subheader("Lessons", anchor=False)
     st.markdown(
         "About five minutes each: look, predict, try, and see why. If you know regression, you are ready. "

@@ -13,7 +13,10 @@ def press(page, name):
 
 def step(page, number, place):
     body = page.locator(f".st-key-lesson_body_{number}_{place}")
-    expect(body.locator(".st-key-terms")).to_be_visible()
+    expect(body).to_be_visible()
+    # Parts of the step before stay on the page until the run ends.
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    expect(body.locator(".st-key-terms")).to_have_count(1)
     expect(body.locator(".main-svg, .node").first).to_be_visible()
     expect(page).to_have_url(re.compile(f"lesson={number}&step={place}"))
     return body

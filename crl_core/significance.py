@@ -9,7 +9,6 @@ from crl_core.arrays import Array
 EDGE_LEVEL = 0.01  # chance of any false edge in a graph
 ALARM_LEVEL = 0.002  # chance that one diagnostic raises a false alarm
 HARDNESS_LEVEL = 1e-5  # stricter, since this alarm overrules the caller and costs the unmixing
-DOUBTED_HARDNESS_LEVEL = 0.01  # this one only lowers the claim
 DOUBT_FACTOR = 100  # a decision that this factor in its level would overturn is doubtful
 
 

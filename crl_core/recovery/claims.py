@@ -16,7 +16,7 @@ from crl_core.recovery.diagnostics import hardness_p_values, same_spans, side_ef
 from crl_core.recovery.result import Claim
 from crl_core.recovery.structure import Structure
 from crl_core.scores.differences import ScoreDifferences
-from crl_core.significance import ALARM_LEVEL, DOUBTED_HARDNESS_LEVEL
+from crl_core.significance import ALARM_LEVEL
 from crl_core.whitened import Whitened
 
 ASSUMES: dict[Claim, tuple[str, ...]] = {
@@ -118,7 +118,7 @@ def _second_targets(
 def _perhaps_soft(structure: Structure, data: Whitened) -> Mask:
     """Evidence too weak to overrule the caller's word can still be too strong to build a claim on."""
     p_values = hardness_p_values(structure.encoder, data, structure.order.targets, structure.adjacency)
-    return p_values < DOUBTED_HARDNESS_LEVEL / data.size
+    return p_values < ALARM_LEVEL / data.size
 
 
 def _misfit(fit: Fit, source: str, environments: Sequence[str], names: Sequence[str]) -> str:
@@ -193,8 +193,8 @@ def judge(
             identified = "ancestors"
             notes.append(
                 f"The interventions were declared hard, but latent {_named(names, unsure)} seems to depend "
-                "on its parents in its own environment. They were treated as hard, and the claim is lowered "
-                "to what soft ones give."
+                "on its parents in its own environment. They were treated as hard, but only the ancestors "
+                "are claimed."
             )
     conditions = ASSUMES[identified] if len(names) > 1 else ()
     if not scores.exact and conditions:

@@ -1,0 +1,89 @@
+"""A user's data on its way to recovery: tables as read, her choices, and the samples that they give."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import pandas as pd
+
+from crl_core.arrays import Array
+
+Reason = Literal["text", "constant", "index", "timestamp", "empty", "absent", "label", "not chosen"]
+
+
+class Upload(NamedTuple):
+    """A file held in memory."""
+
+    name: str
+    content: bytes
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """One file, sheet, array or DataFrame. Nothing writes to its frame."""
+
+    name: str  # unique among those read together: the environment's name, unless columns give it
+    frame: pd.DataFrame  # names are spelt as in the first table that has the column
+    decimal: str = "."  # the decimal mark of numbers that are still text
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """A column that is not among the measurements."""
+
+    column: str
+    reason: Reason
+    detail: str  # for people, to follow the name: "is constant"
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What the user chose. Names are matched without regard to letter case where that is unambiguous."""
+
+    environment: tuple[str, ...] = ()  # the columns that name it; with none, each table is one
+    observational: str | None = None  # None: the first of several files, or else the evident one
+    columns: tuple[str, ...] | None = None  # None: every column that looks like a measurement
+    truth: tuple[str, ...] = ()  # true latents, for scoring only
+
+
+@dataclass(frozen=True, eq=False)
+class Suggestion:
+    """What a page offers before the user has chosen. Every part follows from the parts before it."""
+
+    candidates: tuple[str, ...]  # the columns that could name environments
+    environment: tuple[str, ...]  # those that seem to, or those given
+    environments: Mapping[str, int]  # rows by name; empty if a single table has no such columns
+    observational: str | None  # None when it is not evident: ask
+    numeric: tuple[str, ...]  # the columns that could be chosen as measurements or truth
+    columns: tuple[str, ...]  # those that look like measurements
+    left_out: tuple[LeftOut, ...]
+    preview: pd.DataFrame  # the first rows of the first table
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Finite samples, ready for `recover(dataset.observational, dataset.interventional)`.
+
+    The frames have the columns `columns` and share one dtype, so `to_numpy()` copies nothing. Their
+    index holds each row's position in its table, counting data rows from 0.
+    """
+
+    observational: pd.DataFrame
+    interventional: Mapping[str, pd.DataFrame]
+    observational_name: str
+    columns: tuple[str, ...]
+    truth_columns: tuple[str, ...] = ()
+    truth: Mapping[str, Array] = field(default_factory=dict)
+    """By environment, row for row with its samples. NaN where a value is missing: truth drops no row."""
+    dropped: Mapping[str, int] = field(default_factory=dict)
+    """Rows with a missing value, for every environment."""
+    left_out: tuple[LeftOut, ...] = ()
+    notes: tuple[str, ...] = ()
+    """Sentences that the user should see, such as stray text that was read as missing."""
+    selection: Selection = Selection()
+    """The choices, with every default filled in."""
+
+    @property
+    def environments(self) -> dict[str, pd.DataFrame]:
+        """Every environment by name, the observational one first."""
+        return {self.observational_name: self.observational, **self.interventional}

@@ -75,6 +75,14 @@ def test_the_outcome_and_the_rival_stand_beside_the_truth(open_app):
     assert len(component(app, "true_model")["edges"]) == 4
 
 
+def test_a_hidden_truth_covers_the_outcome_until_it_is_revealed(open_app):
+    app = opened(open_app("assumptions", NOISE_ONLY), assumptions_view=OUTCOME, hide=True)
+    assert "**Predicted**" in words(app.markdown) and "**Found**" not in words(app.markdown)
+    app.session_state["assumptions_view"] = OUTCOME
+    click(app, "Reveal")
+    assert "found the rival model" in words(opened(app, assumptions_view=OUTCOME).markdown)
+
+
 def test_estimated_scores_are_a_job_beside_the_prediction(open_app, monkeypatch):
     def unfinished(key, compute):
         raise jobs.Unfinished

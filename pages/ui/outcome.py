@@ -10,7 +10,7 @@ from crl_core.model.scenario import Scenario
 from crl_core.plots.assumptions_outcome import compared_view, mixing_figure, rival_figure, rival_view
 from crl_core.plots.graph import scenario_view
 from crl_core.recovery.result import Claim
-from pages.ui import cached, jobs, sources, verdicts
+from pages.ui import cached, jobs, presenter, sources, verdicts
 from pages.ui.charts import show
 from pages.ui.departures import explain_no_interventions
 from pages.ui.graph import show_graph
@@ -65,6 +65,14 @@ def recovered(scenario: Scenario) -> cached.Checked | None:
     return None
 
 
+def _covered(scenario: Scenario) -> bool:
+    if hidden := presenter.hidden(scenario):
+        with st.container(border=True, horizontal_alignment="center"):
+            st.markdown("**The outcome is hidden.** Will recovery do as predicted?", text_alignment="center")
+            presenter.reveal_button(scenario)
+    return hidden
+
+
 def show_prediction(assessment: Assessment, width: int) -> None:
     scenario, prediction = assessment.scenario, assessment.prediction
     predicted, found = st.columns(2, gap="medium")
@@ -82,7 +90,7 @@ def show_prediction(assessment: Assessment, width: int) -> None:
             width="stretch",
         )
     with found:
-        if not (checked := recovered(scenario)):
+        if _covered(scenario) or not (checked := recovered(scenario)):
             return
         _found(scenario, checked.outcome)
     with mixed:

@@ -1,0 +1,136 @@
+"""What `diagnose` returns: whether the method suits some data, judged without any truth."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from crl_core.arrays import Array, Indices, Mask
+from crl_core.checks.records import Verdict
+from crl_core.errors import listed
+
+Answer = Verdict | Literal["unknown"]
+Key = Literal[
+    "latents", "subspace", "differs", "shifts", "mechanism", "targets", "hardness", "samples", "untestable"
+]
+
+ANSWERS: dict[Answer, str] = {
+    "holds": "Passes",
+    "marginal": "In doubt",
+    "fails": "Fails",
+    "unknown": "Cannot tell",
+}
+QUESTIONS: dict[Key, str] = {
+    "latents": "How many latents do the data suggest?",
+    "subspace": "Do all environments share one subspace?",
+    "differs": "Does each environment differ from the control?",
+    "shifts": "Do the interventions do more than shift means?",
+    "mechanism": "Does each environment change a single mechanism?",
+    "targets": "Which share a target, and has every latent one?",
+    "hardness": "Do the interventions look hard?",
+    "samples": "Are there enough samples?",
+    "untestable": "What can no data test?",
+}
+TOPICS: dict[Key, str] = {
+    "latents": "number of latents",
+    "subspace": "shared subspace",
+    "differs": "difference from the control",
+    "shifts": "more than mean shifts",
+    "mechanism": "single mechanisms",
+    "targets": "a target for every latent",
+    "hardness": "hard interventions",
+    "samples": "sample size",
+    "untestable": "untestable assumptions",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    """The spread along each principal direction, of which `kept` are taken as latents."""
+
+    values: Array
+    kept: int
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """One number for each environment or latent, against a limit."""
+
+    measure: str  # what the numbers are, in a few words
+    labels: tuple[str, ...]
+    values: Array
+    limit: float
+    meaning: str  # what the limit is, in a few words
+    flagged: Mask  # on the wrong side of it
+    logarithmic: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Changes:
+    """How far each environment (rows) moves each latent's mechanism (columns), in standard deviations."""
+
+    environments: tuple[str, ...]
+    latents: tuple[str, ...]
+    values: Array
+    targets: Indices
+    flagged: Mask  # a clear change to a latent that is not the target
+
+
+@dataclass(frozen=True, eq=False)
+class Targets:
+    """The latent that each environment changes; -1 for none."""
+
+    environments: tuple[str, ...]
+    latents: tuple[str, ...]
+    targets: Indices
+
+
+@dataclass(frozen=True, eq=False)
+class Item:
+    """One question and its answer. Sentences hold the user's names as plain text: escape them to show."""
+
+    key: Key
+    verdict: Answer
+    sentence: str
+    details: tuple[str, ...] = ()  # what the check can and cannot tell, and what to do
+    evidence: Spectrum | Levels | Changes | Targets | None = None  # for `plots.diagnosis.item_figure`
+
+    @property
+    def question(self) -> str:
+        return QUESTIONS[self.key]
+
+    @property
+    def answer(self) -> str:
+        """The verdict in a word or two."""
+        return ANSWERS[self.verdict]
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnosis:
+    items: tuple[Item, ...]  # one for each of `QUESTIONS`, in that order
+    claimed: bool  # recovery ran, and claims something
+    refusal: str = ""  # why recovery could not run, if it could not
+
+    def __getitem__(self, key: Key) -> Item:
+        return next(item for item in self.items if item.key == key)
+
+    def _topics(self, verdict: Answer) -> str:
+        return listed(TOPICS[item.key] for item in self.items if item.verdict == verdict)
+
+    @property
+    def verdict(self) -> Verdict:
+        if not self.claimed:
+            return "fails"
+        return "marginal" if self._topics("fails") or self._topics("marginal") else "holds"
+
+    @property
+    def sentence(self) -> str:
+        """The answer to "does the method apply to my data?"."""
+        failed, doubted = self._topics("fails"), self._topics("marginal")
+        if self.refusal:
+            opening = "Recovery could not run on these data."
+        elif not self.claimed:
+            opening = "These data support no claim about a graph."
+        elif failed or doubted:
+            opening = "The method applies to these data, with reservations."
+        else:
+            return "Nothing in these data speaks against the method."
+        return opening + f" Failed: {failed}." * bool(failed) + f" In doubt: {doubted}." * bool(doubted)

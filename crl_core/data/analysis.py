@@ -1,0 +1,76 @@
+"""`analyse`: a dataset → its diagnosis and recovery. The page, the command and Python all come here."""
+
+from dataclasses import dataclass
+
+import networkx as nx
+import numpy as np
+
+from crl_core.arrays import Mask
+from crl_core.checks.diagnosis import diagnose
+from crl_core.checks.diagnosis_records import Diagnosis
+from crl_core.data.loadings import Loadings, TruthScore, find_loadings, score_truth, usable_truth
+from crl_core.data.records import Dataset
+from crl_core.data.settings import Settings
+from crl_core.data.stability import Stability, edge_stability
+from crl_core.errors import InputError
+from crl_core.progress import Progress, portion, silent
+from crl_core.recovery.result import Recovery
+
+__all__ = ["Analysis", "Settings", "analyse"]
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """If recovery refused the data, `diagnosis.refusal` says why, and every later field is None."""
+
+    dataset: Dataset
+    settings: Settings
+    diagnosis: Diagnosis
+    recovery: Recovery | None = None
+    loadings: Loadings | None = None
+    stability: Stability | None = None  # None too where no edge is claimed, or with no resamples
+    truth: TruthScore | None = None  # None too without truth columns
+
+    @property
+    def claimed(self) -> Mask:
+        """The edges that are claimed. Under `nothing` there are none, whatever the best estimate holds."""
+        if self.recovery is None:
+            return np.zeros((0, 0), dtype=bool)
+        return self.recovery.adjacency & self.diagnosis.claimed
+
+    @property
+    def graph(self) -> nx.DiGraph:
+        """Every latent and the claimed edges, each with its evidence and any `stability`."""
+        if self.recovery is None:
+            return nx.DiGraph()
+        graph, names = self.recovery.graph, self.recovery.names
+        if not self.diagnosis.claimed:
+            graph.clear_edges()
+        if self.stability:
+            for j, i in np.argwhere(self.claimed):
+                graph.edges[names[j], names[i]]["stability"] = float(self.stability.shares[j, i])
+        return graph
+
+
+def analyse(dataset: Dataset, settings: Settings | None = None, progress: Progress | None = None) -> Analysis:
+    """Raises `InputError` for bad settings only. Data that recovery refuses still get a diagnosis."""
+    settings, progress = settings or Settings(), progress or silent
+    settings.numbered_pairs(list(dataset.interventional))
+    scored = usable_truth(dataset) if dataset.truth_columns else None
+    first = 0.9 if settings.resamples == 0 else 0.4
+    try:
+        recovery = settings.recover(
+            dataset.observational, dataset.interventional, portion(progress, 0, first)
+        )
+    except InputError as refusal:
+        return Analysis(dataset, settings, diagnose(dataset.environments, refusal, settings.latents))
+    progress(first, "Diagnosing")
+    return Analysis(
+        dataset,
+        settings,
+        diagnose(dataset.environments, recovery, settings.latents),
+        recovery,
+        find_loadings(dataset, recovery),
+        edge_stability(dataset, settings, recovery, portion(progress, first + 0.05, 1)),
+        None if scored is None else score_truth(dataset, recovery, scored),
+    )

@@ -1,0 +1,63 @@
+"""How a dataset is to be analysed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, Literal
+
+from crl_core.errors import InputError, listed
+from crl_core.progress import Progress
+from crl_core.recovery.pipeline import recover
+from crl_core.recovery.result import Recovery
+from crl_core.scores.sources import sources
+
+MAX_RESAMPLES = 1000
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The arguments of `recover`, with environments by name, and the number of resamples."""
+
+    intervention: Literal["hard", "soft"] = "soft"
+    mixing: str = "linear"
+    scores: str = "auto"
+    pairs: tuple[tuple[str, str], ...] | None = None  # environments that share a target; None finds them
+    latents: int | None = None  # None takes it from the data
+    seed: int = 0
+    resamples: int | None = None  # for each edge's stability: 0 for none, None for an affordable number
+
+    def __post_init__(self) -> None:
+        """A mistyped setting is refused here, so that it never passes for a fault of the data."""
+        for name, choices in (("intervention", ("soft", "hard")), ("scores", tuple(sources()))):
+            if (choice := getattr(self, name)) not in choices:
+                raise InputError(f"`{name}` must be one of {listed(choices)}, not {choice!r:.60}.")
+        for name, least in (("latents", 1), ("seed", 0), ("resamples", 0)):
+            value = getattr(self, name)
+            if (value is not None or name == "seed") and not (isinstance(value, Integral) and value >= least):
+                raise InputError(f"`{name}` must be a whole number of at least {least}, not {value!r:.60}.")
+        if (self.resamples or 0) > MAX_RESAMPLES:
+            raise InputError(f"`resamples` must be at most {MAX_RESAMPLES:,}, not {self.resamples:,}.")
+        if any(isinstance(pair, str) or len(pair) != 2 for pair in self.pairs or ()):
+            raise InputError("Each of `pairs` must name two environments.")
+
+    def numbered_pairs(self, names: list[str]) -> list[tuple[int, int]] | None:
+        if self.pairs is None:
+            return None
+        if unknown := [name for pair in self.pairs for name in pair if name not in names]:
+            raise InputError(
+                f"`pairs` names {listed(unknown)}, but the interventional environments are {listed(names)}."
+            )
+        return [(names.index(first), names.index(second)) for first, second in self.pairs]
+
+    def recover(self, observational: Any, interventional: Mapping[str, Any], progress: Progress) -> Recovery:
+        return recover(
+            observational,
+            interventional,
+            intervention=self.intervention,
+            mixing=self.mixing,
+            scores=self.scores,
+            pairs=self.numbered_pairs(list(interventional)),
+            latents=self.latents,
+            seed=self.seed,
+            progress=progress,
+        )

@@ -1,0 +1,140 @@
+"""The results on a user's data: the claimed graph, the loadings, and the latents in each environment."""
+
+import math
+
+import numpy as np
+import plotly.graph_objects as go
+
+from crl_core.data.analysis import Analysis
+from crl_core.data.loadings import Loadings
+from crl_core.data.stability import STABLE
+from crl_core.environments import thinned
+from crl_core.plots.diagnosis import MOST_ROWS, latent_labels, rows_height
+from crl_core.plots.graph import EdgeView, GraphView, NodeView
+from crl_core.plots.layout import layered_layout
+from crl_core.plots.palette import NEUTRAL, node_colour
+from crl_core.plots.panels import BLUE, Label, Panel, Spec, figure, ticks, translucent
+
+MOST_COLUMNS = 24  # with more, each latent shows its heaviest only
+HEAVIEST = 8
+MOST_PANELS = 12
+QUANTILE_ROWS = 5000
+
+
+def claimed_view(analysis: Analysis) -> GraphView:
+    """The claimed graph, which under `nothing` has no edge. A close or unstable edge is marked doubtful."""
+    graph = analysis.graph
+    positions = layered_layout(graph) if graph else {}
+    nodes = tuple(NodeView(name, node_colour(k), positions[name]) for k, name in enumerate(graph))
+    edges = tuple(
+        EdgeView(j, i, "doubtful" if edge["doubtful"] or edge.get("stability", 1) < STABLE else "plain")
+        for j, i, edge in graph.edges(data=True)
+    )
+    return GraphView(nodes, edges)
+
+
+def stability_figure(analysis: Analysis, width: int = 700) -> go.Figure | None:
+    """Claimed edges, and others that some resample found; of many, the least settled. None if not resampled."""
+    if analysis.stability is None or analysis.recovery is None:
+        return None
+    shares, claimed, names = analysis.stability.shares, analysis.claimed, analysis.recovery.names
+    everything = np.argwhere(claimed | (shares > 0)).tolist()
+    pairs = sorted(everything, key=lambda pair: -abs(claimed[*pair] - shares[*pair]))[:MOST_ROWS]
+    pairs.sort(key=lambda pair: (not claimed[*pair], -shares[*pair]))
+    ends = [(Label(names[j]), Label(names[i])) for j, i in pairs]
+    traces: list[Spec] = []
+    for name, wanted, colour, shape in (("Claimed", True, BLUE, ""), ("Not claimed", False, NEUTRAL, "/")):
+        places = [place for place, pair in enumerate(pairs) if claimed[*pair] == wanted]
+        values = [float(shares[*pairs[place]]) for place in places]
+        traces.append(
+            {
+                "type": "bar",
+                "orientation": "h",
+                "x": values,
+                "y": places,
+                "width": 0.7,
+                "marker": {"color": colour, "pattern": {"shape": shape}},
+                "text": [f"{value:.0%}" for value in values],
+                "textposition": "outside",
+                "hovertext": [f"{ends[place][0].hover} → {ends[place][1].hover}" for place in places],
+                "hoverinfo": "text",
+                "name": name,
+                "showlegend": bool(places),
+            }
+        )
+    down = {
+        "tickvals": list(range(len(pairs))),
+        "ticktext": [f"{source.tick} → {target.tick}" for source, target in ends],
+        "range": [len(pairs) - 0.5, -0.5],
+        "showgrid": False,
+    }
+    across = {"range": [0, 1.12], "tickformat": ".0%", "tickvals": [0, 0.25, 0.5, 0.75, 1]}
+    title = f"<b>Stability</b> in {analysis.stability.resamples} resamples"
+    if len(pairs) < len(everything):
+        title += f": the {len(pairs)} least settled of {len(everything)}"
+    return figure([Panel(title, traces, across, down)], rows_height(len(pairs)), width=width)
+
+
+def _grid(panels: list[Panel], rows: int, width: int) -> go.Figure:
+    columns = min(len(panels), max(1, width // 270))
+    lines = math.ceil(len(panels) / columns)
+    columns = math.ceil(len(panels) / lines)
+    return figure(panels, lines * (100 + 20 * min(rows, MOST_ROWS)), columns, width=width)
+
+
+def _down(labels: list[Label]) -> Spec:
+    return {**ticks(labels, MOST_ROWS), "range": [len(labels) - 0.5, -0.5]}
+
+
+def loadings_figure(loadings: Loadings, width: int = 1150, first: int = 0) -> go.Figure:
+    """A panel for each latent, `MOST_PANELS` from `first` on: every column, or of many its heaviest."""
+    every, panels = len(loadings.columns) <= MOST_COLUMNS, []
+    reach = 1.1 * float(np.abs(loadings.values).max())
+    shown = slice(first, first + MOST_PANELS)
+    for latent, values in zip(latent_labels(loadings.latents)[shown], loadings.values[shown], strict=True):
+        chosen = np.arange(len(values)) if every else np.argsort(-np.abs(values), kind="stable")[:HEAVIEST]
+        labels = [Label(loadings.columns[column]) for column in chosen]
+        bars = {
+            "type": "bar",
+            "orientation": "h",
+            "x": values[chosen],
+            "marker": {"color": latent.colour},
+            "hovertext": [f"{label.hover}: {v:.3g}" for label, v in zip(labels, values[chosen], strict=True)],
+            "hoverinfo": "text",
+        }
+        title = latent.tick if every else f"{latent.tick}: top {HEAVIEST} of {len(values):,}"
+        across = {"range": [-reach, reach], "zeroline": True, "zerolinecolor": NEUTRAL}
+        panels.append(Panel(title, [bars], across, _down(labels)))
+    return _grid(panels, len(loadings.columns) if every else HEAVIEST, width)
+
+
+def environments_figure(analysis: Analysis, width: int = 1150, first: int = 0) -> go.Figure | None:
+    """A panel for each latent, `MOST_PANELS` from `first` on: its median, middle half and middle 90% in
+    each environment. Its own environments are in its colour."""
+    if (recovery := analysis.recovery) is None:
+        return None
+    tables = analysis.dataset.environments
+    labels, targets = [Label(name) for name in tables], np.r_[-1, recovery.targets]
+    quantiles = np.array(
+        [
+            np.quantile(
+                recovery.transform(thinned(x.to_numpy(), QUANTILE_ROWS)), [0.05, 0.25, 0.5, 0.75, 0.95], 0
+            )
+            for x in tables.values()
+        ]
+    )
+    panels = []
+    for index, latent in list(enumerate(latent_labels(recovery.names)))[first : first + MOST_PANELS]:
+        traces = []
+        for chosen, colour, opacity in (
+            (targets != index, NEUTRAL, 0.15),
+            (targets == index, node_colour(index), 0.7),
+        ):
+            parts = zip(
+                ("lowerfence", "q1", "median", "q3", "upperfence"), quantiles[chosen, :, index].T, strict=True
+            )
+            style = {"line": {"color": colour, "width": 1.5}, "fillcolor": translucent(colour, opacity)}
+            box = {"type": "box", "orientation": "h", "y": np.flatnonzero(chosen), "width": 0.6}
+            traces += [{**box, **dict(parts), **style, "hoverinfo": "x"}] * bool(chosen.any())
+        panels.append(Panel(latent.tick, traces, {"hoverformat": ".2f"}, _down(labels)))
+    return _grid(panels, len(labels), width)

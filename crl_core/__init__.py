@@ -7,6 +7,8 @@ from crl_core.errors import InputError
 
 if TYPE_CHECKING:
     from crl_core.checks import assess
+    from crl_core.data import export_files, read_data
+    from crl_core.data.analysis import Settings, analyse
     from crl_core.io.graph_files import read_graph
     from crl_core.model.scenario import Scenario
     from crl_core.model.simulation import simulate
@@ -15,13 +17,30 @@ if TYPE_CHECKING:
     from crl_core.runs import run
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Recovery", "Scenario", "assess", "read_graph", "recover", "run", "simulate"]
+__all__ = [
+    "InputError",
+    "Recovery",
+    "Scenario",
+    "Settings",
+    "analyse",
+    "assess",
+    "export_files",
+    "read_data",
+    "read_graph",
+    "recover",
+    "run",
+    "simulate",
+]
 
 # Loaded on first use, so that `crl --help` and a first page pay only for what they need.
 _HOMES = {
     "Recovery": "recovery.result",
     "Scenario": "model.scenario",
+    "Settings": "data.analysis",
+    "analyse": "data.analysis",
     "assess": "checks",
+    "export_files": "data",
+    "read_data": "data",
     "read_graph": "io.graph_files",
     "recover": "recovery.pipeline",
     "run": "runs",

@@ -8,7 +8,7 @@ import pandas as pd
 
 from crl_core.arrays import Array
 
-Reason = Literal["text", "constant", "index", "timestamp", "empty", "absent", "label", "not chosen"]
+Reason = Literal["text", "constant", "index", "timestamp", "empty", "absent", "label", "truth", "not chosen"]
 
 
 class Upload(NamedTuple):
@@ -24,7 +24,11 @@ class Table:
 
     name: str  # unique among those read together: the environment's name, unless columns give it
     frame: pd.DataFrame  # names are spelt as in the first table that has the column
-    decimal: str = "."  # the decimal mark of numbers that are still text
+    """Columns of floats, or categorical ones where most cells are text."""
+    strays: Mapping[str, pd.Series] = field(default_factory=dict)
+    """The text in columns of floats, by row."""
+    whole_file: bool = True  # False for one of a file's several sheets or arrays
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,9 @@ class Suggestion:
     columns: tuple[str, ...]  # those that look like measurements
     left_out: tuple[LeftOut, ...]
     preview: pd.DataFrame  # the first rows of the first table
+    truth: tuple[
+        str, ...
+    ] = ()  # those given, or else the columns named as an exported scenario's latents are
 
 
 @dataclass(frozen=True, eq=False)

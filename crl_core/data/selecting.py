@@ -1,41 +1,193 @@
 """Tables and a user's choices → a dataset."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
+from crl_core.arrays import Array, Indices
+from crl_core.data.columns import all_columns, numbers, stray_text, unlikely, unusable
+from crl_core.data.grouping import Groups, evident_control, group_rows, label_columns
+from crl_core.data.names import find, find_all
 from crl_core.data.reading import read_tables
-from crl_core.data.records import Dataset, Selection, Suggestion, Table
+from crl_core.data.records import Dataset, LeftOut, Selection, Suggestion, Table
+from crl_core.environments import MIN_SAMPLES
+from crl_core.errors import InputError, listed
+
+PREVIEW_ROWS = 8
+# A few words among numbers are slips. More are a notation, such as "<0.1": dropping them biases the rest.
+STRAY_CELLS, STRAY_SHARE = 3, 0.01
+COLUMNS_AT_ONCE = 8  # a cache line of a row
+_REMEDY = "Choose numeric columns that every environment has."
+
+
+def _left_out(tables: Sequence[Table], groups: Groups, spoken_for: Collection[str]) -> dict[str, LeftOut]:
+    reasons = (
+        unusable(tables, name) or unlikely(name, numbers(tables, name), groups)
+        for name in all_columns(tables)
+        if name not in spoken_for
+    )
+    return {reason.column: reason for reason in reasons if reason}
 
 
 def suggest(
     tables: Sequence[Table], environment: Sequence[str] | None = None, truth: Sequence[str] = ()
 ) -> Suggestion:
     """Sensible choices, given those made so far. `environment=None` looks for such columns."""
-    frame = tables[0].frame
-    numeric = tuple(frame.select_dtypes("number"))
-    columns = tuple(c for c in numeric if c not in truth and frame[c].nunique() > 1)
-    rows = {table.name: len(table.frame) for table in tables}
-    return Suggestion((), tuple(environment or ()), rows, None, numeric, columns, (), frame.head(8))
+    known = all_columns(tables)
+    candidates, likely = label_columns(tables)
+    environment, truth = (
+        find_all(likely if environment is None else environment, known),
+        find_all(truth, known),
+    )
+    groups = group_rows(tables, environment)
+    left_out = _left_out(tables, groups, {*environment, *truth})
+    numeric = tuple(name for name in known if name not in environment and not unusable(tables, name))
+    return Suggestion(
+        candidates=tuple(dict.fromkeys([*candidates, *environment])),
+        environment=environment,
+        environments=groups.sizes if environment or len(tables) > 1 else {},
+        observational=evident_control(groups.names),
+        numeric=numeric,
+        columns=tuple(name for name in numeric if name not in left_out and name not in truth),
+        left_out=tuple(left_out.values()),
+        preview=tables[0].frame.head(PREVIEW_ROWS).copy(),
+        truth=truth or tuple(name for name, why in left_out.items() if why.reason == "truth"),
+    )
+
+
+def _environments(tables: Sequence[Table], columns: Sequence[str]) -> Groups:
+    if len(tables) == 1 and not columns:
+        candidates, likely = label_columns(tables)
+        hint = f" Perhaps {listed(likely or candidates, 12)}?" if candidates else ""
+        raise InputError(
+            "One table needs a column that names each row's environment (--environment). Or give one file "
+            f"per environment.{hint}"
+        )
+    groups = group_rows(tables, columns)
+    if len(groups.names) < 2:
+        raise InputError(
+            f"There is only one environment in {listed(columns)}. Recovery needs a control and at least one "
+            "intervention."
+        )
+    return groups
+
+
+def _observational(tables: Sequence[Table], names: Sequence[str], selection: Selection) -> str:
+    if selection.observational is not None:
+        return find(str(selection.observational), names, "environment")
+    evident = evident_control(names)
+    if not selection.environment and tables[0].whole_file:
+        if evident not in (None, names[0]):
+            raise InputError(
+                f"The first file, {names[0]}, should be the observational one, but {evident} is named like it. "
+                "Put that first, or say which it is (--observational)."
+            )
+        return names[0]
+    if evident is None:
+        raise InputError(
+            f"Which environment is the observational one? Choose it (--observational) from "
+            f"{listed(names, 12)}."
+        )
+    return evident
+
+
+def _stray_notes(tables: Sequence[Table], columns: Sequence[str]) -> list[str]:
+    notes = []
+    for table in tables:
+        for name in columns:
+            if (text := stray_text(table, name)) is None:
+                continue
+            found = (
+                f"Column {name} of {table.name} has text in {len(text):,} of its {len(table.frame):,} cells, "
+                f"such as {text.iloc[0][:30]!r} in data row {text.index[0] + 1}."
+            )
+            if len(text) > max(STRAY_CELLS, STRAY_SHARE * len(table.frame)):
+                raise InputError(f"{found} Make them plain numbers or empty, or leave the column out.")
+            notes.append(f"{found} That counts as missing.")
+    return notes
+
+
+def _matrix(tables: Sequence[Table], columns: Sequence[str], rows: Indices) -> Array:
+    single = all(table.frame[name].dtype == np.float32 for name in columns for table in tables)
+    matrix = np.empty((len(rows), len(columns)), np.float32 if single else float)
+    for start in range(0, len(columns), COLUMNS_AT_ONCE):
+        part = slice(start, start + COLUMNS_AT_ONCE)
+        matrix[:, part] = np.array([numbers(tables, name)[rows] for name in columns[part]]).T
+    return matrix
+
+
+def _measurements(
+    tables: Sequence[Table], groups: Groups, chosen: Sequence[str] | None, spoken_for: Collection[str]
+) -> tuple[tuple[str, ...], tuple[LeftOut, ...]]:
+    known = all_columns(tables)
+    columns = () if chosen is None else find_all(chosen, known)
+    if both := [name for name in columns if name in spoken_for]:
+        raise InputError(
+            f"Column {listed(both)} cannot be a measurement and also a true latent or an environment's name. "
+            "Choose one role."
+        )
+    taken = {*spoken_for, *columns}
+    reasons = _left_out(tables, groups, taken)
+    others = [name for name in known if name not in taken]
+    if chosen is None:
+        columns, left_out = tuple(name for name in others if name not in reasons), tuple(reasons.values())
+    else:
+        left_out = tuple(
+            reasons.get(name) or LeftOut(name, "not chosen", "was not chosen") for name in others
+        )
+    if not columns:
+        why = listed((f"{each.column} {each.detail}" for each in left_out), 4)
+        raise InputError(f"No column is left to measure{': ' * bool(why)}{why}. {_REMEDY}")
+    return columns, left_out
 
 
 def select(tables: Sequence[Table], selection: Selection) -> Dataset:
-    columns = list(selection.columns or suggest(tables, truth=selection.truth).columns)
-    frames = {table.name: table.frame for table in tables}
-    if keys := list(selection.environment):
-        groups = tables[0].frame.groupby(keys, sort=False)
-        frames = {"+".join(k for k, v in zip(keys, key, strict=True) if v): rows for key, rows in groups}
-        columns = [c for c in columns if c not in keys]
-    samples = {name: frame[columns].astype(float) for name, frame in frames.items()}
-    truth = {name: frame[list(selection.truth)].to_numpy(float) for name, frame in frames.items()}
-    first = selection.observational or next(iter(samples))
+    """The samples of each environment, less the rows in which a measurement is missing."""
+    known = all_columns(tables)
+    environment, truth = find_all(selection.environment, known), find_all(selection.truth, known)
+    groups = _environments(tables, environment)
+    control = _observational(tables, groups.names, selection)
+    columns, left_out = _measurements(tables, groups, selection.columns, {*environment, *truth})
+    for name in (*columns, *truth):
+        if why := unusable(tables, name):
+            raise InputError(f"Column {name} {why.detail}. {_REMEDY}")
+    notes = [*(note for table in tables for note in table.notes), *groups.notes]
+    notes += _stray_notes(tables, (*columns, *truth))
+
+    complete = groups.codes >= 0
+    for name in columns:
+        complete &= np.isfinite(numbers(tables, name))
+    rows = np.flatnonzero(complete)
+    rows = rows[np.argsort(groups.codes[rows], kind="stable")]
+    ends = np.searchsorted(groups.codes[rows], np.arange(len(groups.names) + 1)).tolist()
+    spans = {name: slice(ends[k], ends[k + 1]) for k, name in enumerate(groups.names)}
+    dropped = {name: size - len(rows[spans[name]]) for name, size in groups.sizes.items()}
+    for name, span in spans.items():
+        if len(rows[span]) < MIN_SAMPLES:
+            lost = f", after {dropped[name]:,} with missing values were dropped" if dropped[name] else ""
+            raise InputError(
+                f"Environment {name!r} has too few rows: {len(rows[span])}{lost}. At least {MIN_SAMPLES} are "
+                "needed. Check its name and its values, or remove its rows."
+            )
+
+    samples, latents = _matrix(tables, columns, rows), _matrix(tables, truth, rows)
+    latents[np.isinf(latents)] = np.nan
+    positions = np.concatenate([np.arange(len(table.frame)) for table in tables])[rows]
+    header = pd.Index(columns)
+    frames = {name: pd.DataFrame(samples[s], positions[s], header, copy=False) for name, s in spans.items()}
     return Dataset(
-        samples.pop(first),
-        samples,
-        first,
-        tuple(columns),
-        selection.truth,
-        truth if selection.truth else {},
-        dict.fromkeys(frames, 0),
+        observational=frames.pop(control),
+        interventional=frames,
+        observational_name=control,
+        columns=columns,
+        truth_columns=truth,
+        truth={name: latents[span] for name, span in spans.items()} if truth else {},
+        dropped=dropped,
+        left_out=left_out,
+        notes=tuple(notes),
+        selection=Selection(environment, control, columns, truth),
     )
 
 
@@ -47,5 +199,11 @@ def read_data(
     truth: Sequence[str] = (),
 ) -> Dataset:
     """`read_tables` and `select` in one call."""
-    chosen = None if columns is None else tuple(columns)
-    return select(read_tables(sources), Selection(tuple(environment), observational, chosen, tuple(truth)))
+
+    def several(names: Sequence[str]) -> tuple[str, ...]:
+        return (names,) if isinstance(names, str) else tuple(names)
+
+    chosen = None if columns is None else several(columns)
+    return select(
+        read_tables(sources), Selection(several(environment), observational, chosen, several(truth))
+    )

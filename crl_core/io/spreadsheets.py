@@ -5,6 +5,8 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 
+from crl_core.arrays import Array
+
 # Text that already starts with apostrophes gets one more, so that `unguard` can always undo `guard`.
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 
@@ -28,3 +30,17 @@ def csv_text(rows: Iterable[Sequence[str | float]]) -> str:
         splits = any(isinstance(cell, str) and re.search(r"[;\t|]", cell) for cell in row)
         (quoted if splits else plain).writerow(guard(cell) if isinstance(cell, str) else cell for cell in row)
     return text.getvalue()
+
+
+def csv_table(names: Sequence[str], numbers: Array, label: str | None = None, header: bool = True) -> bytes:
+    """A large table as CSV, in full precision. `label` fills a first column, which `names` must include."""
+    import pyarrow as pa
+    import pyarrow.csv as arrow_csv
+
+    file = io.BytesIO()
+    file.write(csv_text([names]).encode() if header else b"")
+    columns = [pa.array(column) for column in numbers.T]
+    if label is not None:
+        columns.insert(0, pa.repeat(guard(label), len(numbers)))
+    arrow_csv.write_csv(pa.table(columns, list(names)), file, arrow_csv.WriteOptions(include_header=False))
+    return file.getvalue()

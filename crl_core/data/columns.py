@@ -1,0 +1,97 @@
+"""Which columns look like measurements, and why the others do not."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from crl_core.arrays import Array
+from crl_core.data.grouping import Groups
+from crl_core.data.names import TRUTH_PREFIX, key
+from crl_core.data.records import LeftOut, Table
+from crl_core.environments import MIN_SAMPLES
+from crl_core.errors import listed
+from crl_core.io.table_cells import real_words
+
+PROBE = 2000  # the leading rows in which a counter or a clock shows itself
+_INDEX = re.compile(r"(.* )?(id|idx)|index|counter|row( (number|no|index))?|unnamed: \d+|index level \d+|#")
+_CLOCK = re.compile(r"(.* )?(time ?stamp|date|datetime)( .*)?")
+_TIME = re.compile(r"\b(t|time|seconds|epoch|elapsed)\b")
+_DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}:\d\d")
+
+
+def all_columns(tables: Sequence[Table]) -> dict[str, None]:
+    return dict.fromkeys(name for table in tables for name in table.frame.columns)
+
+
+def numbers(tables: Sequence[Table], name: str) -> Array:
+    """A column over all tables, with NaN for text."""
+    parts = []
+    for table in tables:
+        column = table.frame[name]
+        if column.dtype == "category":
+            values = pd.to_numeric(column.cat.categories, errors="coerce").to_numpy(float)
+            parts.append(np.append(values, np.nan)[column.cat.codes])
+        else:
+            parts.append(column.to_numpy())
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+def stray_text(table: Table, name: str) -> pd.Series | None:
+    """The cells of a column that are neither numbers nor marks for a missing one."""
+    text = table.strays.get(name)
+    if table.frame[name].dtype == "category":
+        text = table.frame[name][np.isnan(numbers([table], name))].dropna().astype(str)
+    return None if text is None or (text := real_words(text)).empty else text
+
+
+def unusable(tables: Sequence[Table], name: str) -> LeftOut | None:
+    """Why a column cannot be a measurement even when it is asked for."""
+    if lacking := [table.name for table in tables if name not in table.frame]:
+        return LeftOut(name, "absent", f"is missing from {listed(lacking, 3)}")
+    if all(table.frame[name].dtype == "category" for table in tables):
+        text = stray_text(Table("", tables[0].frame[[name]].head(PROBE)), name)
+        example = "" if text is None else text.iloc[0]
+        if _DATE.match(example):
+            return LeftOut(name, "timestamp", "holds dates or times")
+        return LeftOut(name, "text", f"holds text, such as {example[:30]!r}")
+    return None
+
+
+def unlikely(name: str, values: Array, groups: Groups) -> LeftOut | None:
+    """Why a numeric column is no measurement, unless the user says that it is."""
+    codes, known = groups.codes, np.isfinite(values)
+    if not known.any():
+        return LeftOut(name, "empty", "is empty")
+    if not known.all():
+        present = np.bincount(codes[known] + 1, minlength=len(groups.names) + 1)[1:]
+        if scarce := [
+            n
+            for (n, size), count in zip(groups.sizes.items(), present, strict=True)
+            if 2 * count < size and size >= MIN_SAMPLES
+        ]:
+            return LeftOut(name, "empty", f"is mostly empty in {listed(scarce, 3)}")
+        values, codes = values[known], codes[known]
+    if values.min() == values.max():
+        return LeftOut(name, "constant", "is constant")
+    if name.lower().startswith(TRUTH_PREFIX):
+        return LeftOut(name, "truth", "is named as a true latent")
+    # Within environments, since a counter may start again in each.
+    order = np.argsort(codes[:PROBE], kind="stable")
+    steps = np.diff(values[order].astype(float))[np.diff(codes[order]) == 0]
+    if not steps.any():
+        last = np.zeros(len(groups.names) + 1, values.dtype)
+        last[codes] = values
+        if (last[codes] == values)[codes >= 0].all():
+            return LeftOut(name, "label", "is constant within each environment")
+    enough = len(steps) >= MIN_SAMPLES // 2
+    rising = enough and np.mean(steps >= 0) > 0.95 and steps.any()
+    if _CLOCK.fullmatch(key(name)) or (rising and (_TIME.search(key(name)) or values[0] > 1e9)):
+        return LeftOut(name, "timestamp", "is a timestamp")
+    step = np.median(steps) if enough else 0
+    counts = step != 0 and np.mean(np.abs(steps - step) <= 1e-6 * abs(step)) > 0.9
+    whole = not (values[:PROBE] % 1).any()
+    if counts or (whole and (_INDEX.fullmatch(key(name)) or (enough and (steps > 0).all()))):
+        return LeftOut(name, "index", "is an index")
+    return None

@@ -1,0 +1,29 @@
+"""Matching names as people type them."""
+
+import unicodedata
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
+
+from crl_core.errors import InputError, listed
+
+TRUTH_PREFIX = "true_"
+
+
+def key(name: str) -> str:
+    """What is left of a name without its letter case and spacing."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
+
+
+def find(name: str, known: Collection[str], what: str) -> str:
+    if name in known:
+        return name
+    alike = [each for each in known if key(each) == key(name)]
+    if len(alike) == 1:
+        return alike[0]
+    close = alike or get_close_matches(name, known, 3, 0.8)
+    hint = f"Did you mean {' or '.join(close)}?" if close else f"There are {listed(known, 12)}."
+    raise InputError(f"There is no {what} {name!r}. {hint}")
+
+
+def find_all(names: Iterable[str], known: Collection[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(find(str(name), known, "column") for name in names))

@@ -1,0 +1,115 @@
+"""Cells of text → columns of numbers or labels. Text among numbers is kept aside, never lost."""
+
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from crl_core.arrays import Array, Mask
+from crl_core.errors import InputError
+
+MISSING = frozenset(
+    ["", "na", "n/a", "#n/a", "<na>", "n.a.", "nan", "null", "none", "missing", "-", ".", "?"]
+)
+NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+_SPACES = " '\u00a0\u202f"  # these group thousands under either decimal mark
+
+
+class Cells(NamedTuple):
+    """A column, or a run of its rows."""
+
+    numbers: Array  # NaN where a cell holds none
+    text: pd.Series | None = None  # the other cells that hold anything, by row
+
+
+def _grouped(decimal: str) -> str:
+    groups = _SPACES + ("," if decimal == "." else ".")
+    return rf"^[+-]?[1-9]\d{{0,2}}([{groups}]\d{{3}})+([{decimal}]\d*)?$"
+
+
+def decimal_mark(cells: Iterable[str], likely: str | None = None) -> str:
+    """The mark that these cells use. `likely` settles 1,234, which could be either."""
+    marked = [cell for cell in cells if re.fullmatch(r"[+−-]?[\d.,]*[.,]\d+([eE][+-]?\d+)?", cell)]
+
+    def using(mark: str, other: str) -> list[str]:
+        ends = (cell for cell in marked if cell.count(mark) == 1 and cell.rfind(mark) > cell.rfind(other))
+        return [cell for cell in ends if not re.match(_grouped(other), cell)]
+
+    points, commas = using(".", ","), using(",", ".")
+    if points or commas:
+        return "," if len(commas) > len(points) else "."
+    doubtful = next((cell for cell in marked if cell.count(",") == 1), None)
+    if doubtful and not likely and all("." not in cell and cell.count(",") == 1 for cell in marked):
+        raise InputError(
+            f"The comma in {doubtful} could mark decimals or thousands. Save the numbers with decimal points "
+            "and without thousands separators."
+        )
+    return likely if doubtful and likely else "."
+
+
+def _floats(text: pa.Array) -> Array:
+    return text.cast(pa.float64()).to_numpy(zero_copy_only=False)
+
+
+def parse_cells(text: pa.Array, decimal: str = ".") -> Cells:
+    if decimal == "." or not pc.any(pc.match_substring(text, ".")).as_py():
+        plain = text if decimal == "." else pc.replace_substring(text, ",", ".")
+        with suppress(pa.ArrowInvalid):
+            _floats(plain[:4])  # failing on every cell of a text column would be slow
+            return Cells(_floats(plain))
+    text = pc.utf8_trim_whitespace(text)
+    plain = pc.replace_substring(text, "−", "-")
+    if pc.any(grouped := pc.match_substring_regex(plain, _grouped(decimal))).as_py():
+        plain = pc.if_else(grouped, pc.replace_substring_regex(plain, rf"[^\d{decimal}-]", ""), plain)
+    if decimal == ",":
+        plain = pc.replace_substring(plain, ",", ".")
+    is_number = pc.match_substring_regex(plain, NUMBER)
+    rows = pc.indices_nonzero(pc.and_not(pc.not_equal(text, ""), is_number))
+    words = text.take(rows).to_pandas().set_axis(rows.to_numpy().astype(np.int64))
+    return Cells(_floats(pc.if_else(is_number, plain, None)), words if len(words) else None)
+
+
+def filled_rows(columns: Sequence[pa.Array]) -> Mask:
+    """Which rows hold anything."""
+    filled = np.zeros(len(columns[0]), dtype=bool)
+    for column in columns:
+        lengths = pc.binary_length(pc.utf8_trim_whitespace(column)).fill_null(0)
+        filled |= lengths.to_numpy() > 0
+        if filled.all():
+            break
+    return filled
+
+
+def joined(parts: Sequence[Cells]) -> Cells:
+    starts = np.cumsum([0, *(len(part.numbers) for part in parts[:-1])])
+    texts = [
+        part.text.set_axis(part.text.index + start)
+        for part, start in zip(parts, starts, strict=True)
+        if part.text is not None
+    ]
+    return Cells(np.concatenate([part.numbers for part in parts]), pd.concat(texts) if texts else None)
+
+
+def real_words(text: pd.Series) -> pd.Series:
+    """The cells that do not just say that a value is missing."""
+    return text[~text.str.lower().isin(MISSING)]
+
+
+def number_label(value: float) -> str:
+    return repr(float(value)).removesuffix(".0")
+
+
+def labels(cells: Cells) -> pd.Categorical:
+    """Every cell as text."""
+    codes, values = pd.factorize(cells.numbers)
+    names = [number_label(value + 0.0) for value in values]
+    if cells.text is not None:
+        word_codes, words = pd.factorize(cells.text)
+        codes[cells.text.index] = word_codes + len(names)
+        names += words.tolist()
+    return pd.Categorical.from_codes(codes, names)

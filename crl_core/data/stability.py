@@ -46,7 +46,7 @@ def affordable_resamples(recovery: Recovery) -> int:
 
 
 def _aligned(again: Recovery, recovery: Recovery) -> Mask:
-    """A resample's graph between the first recovery's latents, matched by the environments that they share."""
+    """A resample's graph between the first recovery's latents, matched by their environments."""
     votes = np.zeros((len(recovery.names), len(again.names)))
     both = (recovery.targets >= 0) & (again.targets >= 0)
     np.add.at(votes, (recovery.targets[both], again.targets[both]), 1)

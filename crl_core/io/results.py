@@ -26,7 +26,7 @@ VERSION = 1
 
 def describe_recovery(recovery: Recovery) -> dict[str, Any]:
     """The content of result.json, but for a comparison with the truth."""
-    evidence, names = recovery.evidence, recovery.names
+    evidence, names, claimed = recovery.evidence, recovery.names, recovery.identified != "nothing"
 
     def pairs(mask: Mask) -> list[dict[str, Any]]:
         return [
@@ -54,8 +54,9 @@ def describe_recovery(recovery: Recovery) -> dict[str, Any]:
             for environment, target in zip(recovery.environments, recovery.targets, strict=True)
         },
         "evidence": evidence.method,
-        "edges": pairs(recovery.adjacency),
-        "doubtful_absences": pairs(evidence.doubtful & ~recovery.adjacency),
+        "edges": pairs(recovery.adjacency & claimed),
+        "doubtful_absences": pairs(evidence.doubtful & ~recovery.adjacency & claimed),
+        **({} if claimed else {"unclaimed_estimate": pairs(recovery.adjacency)}),
         "steps": {"scores": _describe_scores(recovery)},
     }
 
@@ -166,14 +167,19 @@ def describe_assessment(assessment: Assessment, outcome: Outcome) -> dict[str, A
     }
 
 
-def result_files(description: Mapping[str, Any], latents: Array) -> dict[str, str]:
-    """The text of each output file, by name."""
+def claim_files(description: Mapping[str, Any]) -> dict[str, str]:
+    """The text of the two files that every run writes, by name."""
     edges = [(edge["source"], edge["target"]) for edge in description["edges"]]
     return {
         "result.json": json.dumps(description, indent=2, ensure_ascii=False, allow_nan=False) + "\n",
         "graph.csv": csv_text([("source", "target"), *edges]),
-        "latents.csv": csv_text(chain([description["nodes"]], (row.tolist() for row in latents))),
     }
+
+
+def result_files(description: Mapping[str, Any], latents: Array) -> dict[str, str]:
+    """The text of each output file of a scenario's run, by name."""
+    rows = chain([description["nodes"]], (row.tolist() for row in latents))
+    return {**claim_files(description), "latents.csv": csv_text(rows)}
 
 
 def write_results(folder: Path, files: Mapping[str, str]) -> None:
@@ -202,3 +208,14 @@ def _holds_result(folder: Path) -> bool:
 def _number(value: float) -> float | None:
     """JSON has no NaN or infinity."""
     return float(value) if math.isfinite(value) else None
+
+
+def plain(value: Any) -> Any:
+    """The same in JSON's own types."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {key: plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(each) for each in value]
+    return _number(value) if isinstance(value, float) else value

@@ -1,8 +1,10 @@
 """A result in a few lines, for the terminal."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
+from crl_core.checks.diagnosis_records import ANSWERS
 from crl_core.errors import listed
 
 MOST_EDGES = 40
@@ -11,28 +13,64 @@ MOST_FINDINGS = 3
 
 
 def summarise(description: Mapping[str, Any]) -> str:
-    """`description` is the content of result.json."""
+    """`description` is the content of result.json, of a scenario's run or of an analysis of data."""
+    opening = (
+        _diagnosis(description) if "diagnosis" in description else _scores(description["steps"]["scores"])
+    )
+    lines = [*opening, "", *(_graph(description) if description["nodes"] else ()), description["claim"]]
+    lines += [f"Assumes: {sentence}" for sentence in description["assumes"]]
+    lines += [f"Warning: {sentence}" for sentence in description["warnings"]]
+    if comparison := description.get("comparison"):
+        lines += ["", *_against_truth(comparison)]
+    if truth := description.get("truth"):
+        lines += ["", f"Mean correlation with the true latents (MCC): {truth['mcc']:.4f}"]
+    if assessment := description.get("assessment"):
+        lines += ["", *_assumptions(assessment)]
+    # A name from a file must not steer the terminal.
+    return "\n".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line) for line in lines)
+
+
+def _graph(description: Mapping[str, Any]) -> list[str]:
     comparison = description.get("comparison")
     # Where the truth is known, its names say more than those of the environments.
     shown = {node["latent"]: node["name"] for node in comparison["nodes"]} if comparison else {}
     edges = [
         " → ".join(shown.get(edge[end], edge[end]) for end in ("source", "target"))
         + (" (doubtful)" if edge["doubtful"] else "")
+        + (f", found in {edge['stability']:.0%} of resamples" if "stability" in edge else "")
         for edge in description["edges"]
     ]
-    lines = [*_scores(description["steps"]["scores"]), ""]
-    lines += [f"Latents: {len(description['nodes'])}", f"Edges: {len(edges)}"]
+    count = "none claimed" if description["identified"] == "nothing" else len(edges)
+    lines = [f"Latents: {len(description['nodes'])}", f"Edges: {count}"]
     lines += [f"  {edge}" for edge in edges[:MOST_EDGES]]
     if len(edges) > MOST_EDGES:
         lines.append(f"  and {len(edges) - MOST_EDGES} more")
-    lines += ["", description["claim"]]
-    lines += [f"Assumes: {sentence}" for sentence in description["assumes"]]
-    lines += [f"Warning: {sentence}" for sentence in description["warnings"]]
-    if comparison:
-        lines += ["", *_against_truth(comparison)]
-    if assessment := description.get("assessment"):
-        lines += ["", *_assumptions(assessment)]
-    return "\n".join(lines)
+    return [*lines, ""]
+
+
+def _diagnosis(description: Mapping[str, Any]) -> list[str]:
+    data, diagnosis = description["data"], description["diagnosis"]
+    environments = data["environments"]
+    sizes = [f"{name} ({each['rows']:,} rows)" for name, each in environments.items()]
+    lines = [
+        f"Environments: {listed(sizes, MOST_ENVIRONMENTS)}",
+        f"Control: {data['observational']}",
+        f"Columns: {listed(data['columns'], 12)}",
+    ]
+    for reason in dict.fromkeys(each["reason"] for each in data["left_out"]):
+        columns = [each["column"] for each in data["left_out"] if each["reason"] == reason]
+        lines.append(f"Left out ({reason}): {listed(columns, 30)}")
+    if dropped := [
+        f"{each['dropped']:,} in {name}" for name, each in environments.items() if each["dropped"]
+    ]:
+        lines.append(f"Rows dropped for missing values: {listed(dropped, MOST_ENVIRONMENTS)}")
+    lines += [f"Note: {note}" for note in data["notes"]]
+    lines += ["", f"Diagnosis: {diagnosis['sentence']}"]
+    for item in diagnosis["items"]:
+        lines += [f"  [{ANSWERS[item['verdict']]}] {item['question']}", f"      {item['sentence']}"]
+        if item["key"] in ("targets", "untestable"):
+            lines += [f"      - {each}" for each in item["details"] if each not in description["assumes"]]
+    return lines
 
 
 def _assumptions(assessment: Mapping[str, Any]) -> list[str]:

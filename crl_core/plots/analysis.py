@@ -34,7 +34,7 @@ def claimed_view(analysis: Analysis) -> GraphView:
 
 
 def stability_figure(analysis: Analysis, width: int = 700) -> go.Figure | None:
-    """Claimed edges, and others that some resample found; of many, the least settled. None if not resampled."""
+    """Claimed edges, and others that a resample found; of many, the least settled. None if none ran."""
     if analysis.stability is None or analysis.recovery is None:
         return None
     shares, claimed, names = analysis.stability.shares, analysis.claimed, analysis.recovery.names

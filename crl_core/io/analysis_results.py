@@ -1,0 +1,99 @@
+"""An analysis of a user's data as plain values: the content of result.json, and of encoder.csv."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from crl_core import __version__
+from crl_core.checks.diagnosis_records import Item
+from crl_core.data.analysis import Analysis
+from crl_core.data.records import Dataset
+from crl_core.io.results import FORMAT, VERSION, describe_recovery, plain
+from crl_core.io.spreadsheets import csv_text
+from crl_core.recovery.result import Recovery
+
+
+def _describe_data(dataset: Dataset) -> dict[str, Any]:
+    return {
+        "observational": dataset.observational_name,
+        "environment_columns": dataset.selection.environment,
+        "environments": {
+            name: {"rows": len(table), "dropped": dataset.dropped.get(name, 0)}
+            for name, table in dataset.environments.items()
+        },
+        "columns": dataset.columns,
+        "truth_columns": dataset.truth_columns,
+        "left_out": [asdict(each) for each in dataset.left_out],
+        "notes": dataset.notes,
+    }
+
+
+def _describe_item(item: Item) -> dict[str, Any]:
+    return {"question": item.question, **asdict(item)}
+
+
+def _describe_results(analysis: Analysis, recovery: Recovery) -> dict[str, Any]:
+    described, names = describe_recovery(recovery), recovery.names
+    described["stability"] = None
+    if stability := analysis.stability:
+        described["stability"] = {**asdict(stability), "sentence": stability.sentence}
+        for edge in described["edges"] + described["doubtful_absences"]:
+            edge["stability"] = stability.shares[names.index(edge["source"]), names.index(edge["target"])]
+    if analysis.loadings:
+        described["loadings"] = dict(zip(names, analysis.loadings.values, strict=True))
+    if truth := analysis.truth:
+        nodes = [
+            {"name": name, "latent": names[match] if match >= 0 else None, "correlation": correlation}
+            for name, match, correlation in zip(
+                truth.columns, truth.matching, truth.correlations, strict=True
+            )
+        ]
+        described["truth"] = {"mcc": truth.mcc, "nodes": nodes}
+    return described
+
+
+def describe_analysis(analysis: Analysis) -> dict[str, Any]:
+    diagnosis = analysis.diagnosis
+    unrecovered = {
+        "format": FORMAT,
+        "version": VERSION,
+        "identified": "nothing",
+        "claim": "Nothing is identified: recovery could not run.",
+        "assumes": [],
+        "warnings": [diagnosis.refusal],
+        "nodes": [],
+        "edges": [],
+    }
+    return plain(
+        {
+            **(_describe_results(analysis, analysis.recovery) if analysis.recovery else unrecovered),
+            "diagnosis": {
+                "verdict": diagnosis.verdict,
+                "sentence": diagnosis.sentence,
+                "refusal": diagnosis.refusal or None,
+                "items": [_describe_item(item) for item in diagnosis.items],
+            },
+            "data": _describe_data(analysis.dataset),
+            "settings": asdict(analysis.settings),
+            "program": {"name": "CRL Explorer", "version": __version__},
+        }
+    )
+
+
+def encoder_files(recovery: Recovery) -> dict[str, str]:
+    """What takes new samples to the latents: each is the sum over columns of (value − centre) × weight."""
+    weights = recovery.frame.projection @ recovery.steps.latents.encoder.T
+    numbers = np.column_stack([recovery.frame.centre, weights]).tolist()
+    rows = ([column, *row] for column, row in zip(recovery.columns, numbers, strict=True))
+    return {"encoder.csv": csv_text([[*spare_names(("column", "centre"), recovery), *recovery.names], *rows])}
+
+
+def spare_names(wanted: tuple[str, ...], recovery: Recovery) -> list[str]:
+    """Headings that no latent has."""
+    names = []
+    for name in wanted:
+        while name in recovery.names:
+            name += "_"
+        names.append(name)
+    return names

@@ -1,6 +1,7 @@
 """The `crl` command. Each subcommand imports what it needs when it runs, so `--help` is instant."""
 
 import argparse
+import csv
 import io
 import sys
 from collections.abc import Sequence
@@ -56,7 +57,50 @@ def _parser() -> argparse.ArgumentParser:
         "--scores", metavar="S", help="exact, auto, or an estimator such as gaussian; overrides the file's"
     )
     run.set_defaults(handler=_run)
+
+    recover = commands.add_parser(
+        "recover",
+        help="diagnose your own data, and recover its latents and graph",
+        description="Give one file per environment, the observational one first, or one table with "
+        "--environment. CSV, TSV, Excel, Parquet and NPZ are read.",
+    )
+    _recover_options(recover)
+    recover.set_defaults(handler=_recover)
     return parser
+
+
+def _names(text: str) -> list[str]:
+    """A,B,C, with CSV's quotes around a name that holds a comma."""
+    cells = next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True), [])
+    return [cell.strip() for cell in cells if cell.strip()]
+
+
+def _recover_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", nargs="+", type=Path, metavar="FILE")
+    add("--out", required=True, type=Path, metavar="DIR", help="write the results and report.html here")
+    add(
+        "--environment",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="a column that names each row's environment; repeat it for several",
+    )
+    add("--observational", metavar="NAME", help="the control: a label, a sheet, or a file's stem")
+    add(
+        "--columns",
+        type=_names,
+        action="extend",
+        metavar="A,B,...",
+        help="the measurements (default: every column that looks like one)",
+    )
+    add("--truth", type=_names, action="extend", metavar="A,B,...", help="true latents, for scoring only")
+    add("--intervention", choices=("soft", "hard"), default="soft", help="soft (the default) assumes less")
+    add("--mixing", default="linear", metavar="M", help="how latents become measurements (default: linear)")
+    add("--scores", default="auto", metavar="S", help="auto (the default), gaussian, sliced or fitted")
+    add("--pairs", nargs="+", action="extend", metavar="A:B", help="environments that share a target")
+    add("--latents", type=int, metavar="N", help="how many there are (default: from the data)")
+    add("--seed", type=int, default=0, metavar="K", help="of every random choice (default: 0)")
 
 
 def _app(options: list[str]) -> None:
@@ -102,6 +146,45 @@ def _run(arguments: argparse.Namespace) -> None:
     print(summarise(description))
     if arguments.out:
         print(f"\nWrote {', '.join(files)} to {arguments.out}")
+
+
+def _recover(arguments: argparse.Namespace) -> None:
+    from dataclasses import replace
+
+    from crl_core.data.analysis import Settings, analyse
+    from crl_core.data.names import find_pair
+    from crl_core.data.selecting import read_data
+    from crl_core.io.files import require_output_folder, require_spared
+    from crl_core.io.report import analysis_files, analysis_summary
+    from crl_core.io.results import write_results
+    from crl_core.io.terminal import terminal_progress
+
+    options = {
+        name: getattr(arguments, name) for name in ("intervention", "mixing", "scores", "latents", "seed")
+    }
+    settings = Settings(**options)
+    require_output_folder(arguments.out, ("graph.csv", "latents.csv", "report.html"), mark="result.json")
+    with terminal_progress() as progress:
+        progress(0, "Reading")
+        dataset = read_data(
+            arguments.files,
+            arguments.environment,
+            arguments.observational,
+            arguments.columns,
+            arguments.truth or (),
+        )
+        if arguments.pairs:
+            pairs = tuple(find_pair(text, dataset.interventional) for text in arguments.pairs)
+            settings = replace(settings, pairs=pairs)
+        analysis = analyse(dataset, settings, progress)
+    if analysis.recovery is None:
+        print(analysis_summary(analysis))  # the diagnosis still helps, but replaces no earlier result
+        raise InputError(analysis.diagnosis.refusal)
+    files = analysis_files(analysis)
+    require_spared(arguments.files, [arguments.out / name for name in files])
+    write_results(arguments.out, files)
+    print(analysis_summary(analysis))
+    print(f"\nWrote {', '.join(files)} to {arguments.out}")
 
 
 if __name__ == "__main__":

@@ -22,35 +22,35 @@ _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}:\d\d")
 
 
 def all_columns(tables: Sequence[Table]) -> dict[str, None]:
-    return dict.fromkeys(name for table in tables for name in table.frame.columns)
+    return dict.fromkeys(name for table in tables for name in table.columns)
 
 
 def numbers(tables: Sequence[Table], name: str) -> Array:
     """A column over all tables, with NaN for text."""
     parts = []
     for table in tables:
-        column = table.frame[name]
-        if column.dtype == "category":
-            values = pd.to_numeric(column.cat.categories, errors="coerce").to_numpy(float)
-            parts.append(np.append(values, np.nan)[column.cat.codes])
+        column = table.columns[name]
+        if isinstance(column, pd.Categorical):
+            values = pd.to_numeric(column.categories, errors="coerce").to_numpy(float)
+            parts.append(np.append(values, np.nan)[column.codes])
         else:
-            parts.append(column.to_numpy())
+            parts.append(column)
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
 def stray_text(table: Table, name: str) -> pd.Series | None:
     """The cells of a column that are neither numbers nor marks for a missing one."""
     text = table.strays.get(name)
-    if table.frame[name].dtype == "category":
+    if isinstance(table.columns[name], pd.Categorical):
         text = table.frame[name][np.isnan(numbers([table], name))].dropna().astype(str)
     return None if text is None or (text := real_words(text)).empty else text
 
 
 def unusable(tables: Sequence[Table], name: str) -> LeftOut | None:
     """Why a column cannot be a measurement even when it is asked for."""
-    if lacking := [table.name for table in tables if name not in table.frame]:
+    if lacking := [table.name for table in tables if name not in table.columns]:
         return LeftOut(name, "absent", f"is missing from {listed(lacking, 3)}")
-    if all(table.frame[name].dtype == "category" for table in tables):
+    if all(isinstance(table.columns[name], pd.Categorical) for table in tables):
         text = stray_text(Table("", tables[0].frame[[name]].head(PROBE)), name)
         example = "" if text is None else text.iloc[0]
         if _DATE.match(example):

@@ -96,7 +96,7 @@ def group_rows(tables: Sequence[Table], columns: Sequence[str]) -> Groups:
     if len(found) > MAX_ENVIRONMENTS + 1:
         raise InputError(
             f"{listed(columns)} would give {len(found):,} environments, and the limit is "
-            f"{MAX_ENVIRONMENTS:,} besides the observational one. Choose the columns that name the conditions."
+            f"{MAX_ENVIRONMENTS:,} besides the observational one. Choose other columns."
         )
     _, firsts, sizes = np.unique(codes, return_index=True, return_counts=True)
     names: list[str | None] = []

@@ -27,3 +27,13 @@ def find(name: str, known: Collection[str], what: str) -> str:
 
 def find_all(names: Iterable[str], known: Collection[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(find(str(name), known, "column") for name in names))
+
+
+def find_pair(text: str, known: Collection[str]) -> tuple[str, str]:
+    """Two environments from "a:b". Their names may hold colons too."""
+    splits = [(text[:k], text[k + 1 :]) for k, mark in enumerate(text) if mark == ":"]
+    if not splits:
+        raise InputError(f"A pair is two environments joined by a colon, as in a:b, not {text!r}.")
+    keys = set(map(key, known))
+    first, second = max(splits, key=lambda pair: sum(key(name) in keys for name in pair))
+    return find(first, known, "interventional environment"), find(second, known, "interventional environment")

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
@@ -29,6 +30,11 @@ class Table:
     """The text in columns of floats, by row."""
     whole_file: bool = True  # False for one of a file's several sheets or arrays
     notes: tuple[str, ...] = ()
+
+    @cached_property
+    def columns(self) -> dict[str, Any]:
+        """Each column as an array or a `Categorical`, which are far quicker to look up than a frame's."""
+        return {name: column.values for name, column in self.frame.items()}
 
 
 @dataclass(frozen=True)

@@ -81,13 +81,13 @@ def _observational(tables: Sequence[Table], names: Sequence[str], selection: Sel
     if not selection.environment and tables[0].whole_file:
         if evident not in (None, names[0]):
             raise InputError(
-                f"The first file, {names[0]}, should be the observational one, but {evident} is named like it. "
-                "Put that first, or say which it is (--observational)."
+                f"The first file, {names[0]}, should be the observational one, but {evident} is named like "
+                "it. Put that first, or say which it is (--observational)."
             )
         return names[0]
     if evident is None:
         raise InputError(
-            f"Which environment is the observational one? Choose it (--observational) from "
+            "Which environment is the observational one? Choose it (--observational) from "
             f"{listed(names, 12)}."
         )
     return evident
@@ -110,7 +110,7 @@ def _stray_notes(tables: Sequence[Table], columns: Sequence[str]) -> list[str]:
 
 
 def _matrix(tables: Sequence[Table], columns: Sequence[str], rows: Indices) -> Array:
-    single = all(table.frame[name].dtype == np.float32 for name in columns for table in tables)
+    single = all(table.columns[name].dtype == np.float32 for name in columns for table in tables)
     matrix = np.empty((len(rows), len(columns)), np.float32 if single else float)
     for start in range(0, len(columns), COLUMNS_AT_ONCE):
         part = slice(start, start + COLUMNS_AT_ONCE)

@@ -1,8 +1,11 @@
-"""Reading a user's file, up to a stated size."""
+"""Reading a user's file up to a stated size, and checking where output may go."""
 
+from collections.abc import Iterable
+from itertools import product
 from pathlib import Path
+from tempfile import TemporaryFile
 
-from crl_core.errors import InputError
+from crl_core.errors import InputError, listed
 
 
 def read_bytes(path: str | Path, limit: int) -> bytes:
@@ -17,3 +20,22 @@ def read_bytes(path: str | Path, limit: int) -> bytes:
 def require_size(data: bytes | str, limit: int, what: str) -> None:
     if len(data) > limit:
         raise InputError(f"This is over {limit / 1e6:g} MB, the limit for {what}. Is it the right file?")
+
+
+def require_output_folder(folder: Path, names: Iterable[str], mark: str) -> None:
+    """Fail before the long work, and leave nothing behind. An earlier run's folder holds the file `mark`."""
+    try:
+        nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+        TemporaryFile(dir=nearest).close()
+        if not (folder / mark).exists() and (taken := [name for name in names if (folder / name).exists()]):
+            raise InputError(
+                f"{folder} already has {listed(taken)}, not from an earlier run. Choose another folder."
+            )
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {error.strerror}. Choose another folder.") from None
+
+
+def require_spared(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
+    for source, target in product(filter(Path.exists, inputs), filter(Path.exists, outputs)):
+        if source.samefile(target):
+            raise InputError(f"The results would overwrite the input {source}. Choose another folder.")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,8 @@ MISSING = frozenset(
     ["", "na", "n/a", "#n/a", "<na>", "n.a.", "nan", "null", "none", "missing", "-", ".", "?"]
 )
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
+DECIDING_CELLS = 1000
+_MARKED = re.compile(r"[+−-]?[\d.,]*[.,]\d+([eE][+-]?\d+)?")
 _SPACES = " '\u00a0\u202f"  # these group thousands under either decimal mark
 
 
@@ -34,7 +37,7 @@ def _grouped(decimal: str) -> str:
 
 def decimal_mark(cells: Iterable[str], likely: str | None = None) -> str:
     """The mark that these cells use. `likely` settles 1,234, which could be either."""
-    marked = [cell for cell in cells if re.fullmatch(r"[+−-]?[\d.,]*[.,]\d+([eE][+-]?\d+)?", cell)]
+    marked = list(islice(filter(_MARKED.fullmatch, cells), DECIDING_CELLS))
 
     def using(mark: str, other: str) -> list[str]:
         ends = (cell for cell in marked if cell.count(mark) == 1 and cell.rfind(mark) > cell.rfind(other))
@@ -52,16 +55,20 @@ def decimal_mark(cells: Iterable[str], likely: str | None = None) -> str:
     return likely if doubtful and likely else "."
 
 
-def _floats(text: pa.Array) -> Array:
-    return text.cast(pa.float64()).to_numpy(zero_copy_only=False)
+def as_floats(text: pa.Array, decimal: str) -> pa.Array:
+    """Floats if every cell is a plain number or empty, and otherwise the text as it is."""
+    if text.type == pa.float64() or (decimal == "," and pc.any(pc.match_substring(text, ".")).as_py()):
+        return text
+    plain = text if decimal == "." else pc.replace_substring(text, ",", ".")
+    with suppress(pa.ArrowInvalid):
+        plain[:4].cast(pa.float64())  # failing on every cell of a text column would be slow
+        return plain.cast(pa.float64())
+    return text
 
 
 def parse_cells(text: pa.Array, decimal: str = ".") -> Cells:
-    if decimal == "." or not pc.any(pc.match_substring(text, ".")).as_py():
-        plain = text if decimal == "." else pc.replace_substring(text, ",", ".")
-        with suppress(pa.ArrowInvalid):
-            _floats(plain[:4])  # failing on every cell of a text column would be slow
-            return Cells(_floats(plain))
+    if (floats := as_floats(text, decimal)).type == pa.float64():
+        return Cells(floats.to_numpy(zero_copy_only=False))
     text = pc.utf8_trim_whitespace(text)
     plain = pc.replace_substring(text, "−", "-")
     if pc.any(grouped := pc.match_substring_regex(plain, _grouped(decimal))).as_py():
@@ -71,15 +78,20 @@ def parse_cells(text: pa.Array, decimal: str = ".") -> Cells:
     is_number = pc.match_substring_regex(plain, NUMBER)
     rows = pc.indices_nonzero(pc.and_not(pc.not_equal(text, ""), is_number))
     words = text.take(rows).to_pandas().set_axis(rows.to_numpy().astype(np.int64))
-    return Cells(_floats(pc.if_else(is_number, plain, None)), words if len(words) else None)
+    numbers = pc.if_else(is_number, plain, None).cast(pa.float64())
+    return Cells(numbers.to_numpy(zero_copy_only=False), words if len(words) else None)
 
 
 def filled_rows(columns: Sequence[pa.Array]) -> Mask:
     """Which rows hold anything."""
     filled = np.zeros(len(columns[0]), dtype=bool)
     for column in columns:
-        lengths = pc.binary_length(pc.utf8_trim_whitespace(column)).fill_null(0)
-        filled |= lengths.to_numpy() > 0
+        holds = (
+            column.is_valid()
+            if column.type == pa.float64()
+            else pc.not_equal(pc.utf8_trim_whitespace(column), "")
+        )
+        filled |= holds.fill_null(False).to_numpy(zero_copy_only=False)
         if filled.all():
             break
     return filled

@@ -40,7 +40,7 @@ def read_workbook(file: BinaryIO, budget: Budget) -> list[Grid]:
         for about in workbook.sheets_metadata:
             if about.typ != SheetTypeEnum.WorkSheet or about.visible != SheetVisibleEnum.Visible:
                 continue
-            sheet = workbook.get_sheet_by_name(about.name)
+            sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
             if not sheet.height:
                 continue
             budget.require_room(sheet.height, sheet.width)

@@ -79,7 +79,7 @@ def find_layout(rows: Sequence[Sequence[str]], likely_decimal: str | None = None
         if len(names) == width - 1 and all(cells[k][-1] for k in body):
             names.insert(0, "")  # R gives its row names no heading
         names += [""] * (width - len(names))
-    sample = (cell for k, row in cells.items() if k >= start for cell in row[:200])
+    sample = (cell for k, row in cells.items() if k >= start for cell in row)
     return Layout(names, start, decimal_mark(sample, likely_decimal))
 
 
@@ -128,6 +128,7 @@ def read_grid(part: str, layout: Layout, blocks: Iterable[Sequence[pa.Array]], b
         for column, text in zip(parts, block, strict=True):
             column.append(parse_cells(text if kept is None else text.filter(kept), layout.decimal))
     columns, notes = _without_footer([joined(parts.pop(0)) for _ in layout.names])
+    pa.default_memory_pool().release_unused()
     if not any(layout.names):
         notes += ("No header was found, so the columns are numbered and matched by position.",)
     return Grid(part, layout.names, columns, notes)

@@ -10,13 +10,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg.blas import ssyrk
 
 from crl_core.arrays import Array
 from crl_core.fitting.batches import Batch, sparse_columns
 from crl_core.fitting.conditional import MEAN, SPREAD, Pass
 from crl_core.fitting.model import Model, input_rows
 
-CURVATURE_SAMPLES = 2000  # per environment
+CURVATURE_SAMPLES = 18_000  # in all environments together
+MIN_CURVATURE_SAMPLES = 700  # in each
 SETTLED = 1.0
 MAX_MIXING_STEP = 0.5
 
@@ -54,12 +56,13 @@ def scoring(model: Model, batch: Batch, probes: Probes | None = None) -> Scoring
         novelty.append(unpredicted[1:].astype(np.float32))
     places = [node.outer_places() for node in model.nodes]
     starts = np.cumsum([size * size, *(each.max() + 1 for each in places)]).tolist()
-    gradient, information = np.zeros(0), np.zeros((0, 0))
+    most = max(MIN_CURVATURE_SAMPLES, CURVATURE_SAMPLES // len(batch.blocks))
+    gradient, upper = np.zeros(0), np.zeros((0, 0), dtype=np.float32)
     for environment, latents in enumerate(model.latents(batch)):
         batch.tick()
         passes = list(model.passes(latents, environment))
         pulls = [each.pulls() for each in passes]
-        columns, share = sparse_columns(latents.shape[1], CURVATURE_SAMPLES)
+        columns, share = sparse_columns(latents.shape[1], most)
         few = np.ascontiguousarray(latents[:, columns])
         by_mixing, mixing_scores = (
             np.zeros((size, size)),
@@ -88,12 +91,14 @@ def scoring(model: Model, batch: Batch, probes: Probes | None = None) -> Scoring
         active, weight = np.concatenate(index), batch.weights[environment]
         if environment == 0:
             total = starts[-1] + len(index[-1])
-            gradient, information = np.zeros(total), np.zeros((total, total))
+            gradient, upper = np.zeros(total), np.zeros((total, total), dtype=np.float32, order="F")
         gradient[active] += weight * np.concatenate([by_mixing.ravel(), *(f @ pull for f, pull in blocks)])
-        scores = np.vstack(
+        scores = np.zeros((len(gradient), few.shape[1]), dtype=np.float32)
+        scores[active] = np.vstack(
             [mixing_scores.reshape(size * size, -1), *(f[:, columns] * pull[columns] for f, pull in blocks)]
         )
-        information[np.ix_(active, active)] += weight * share * (scores @ scores.T)
+        upper = ssyrk(weight * share, scores.T, 1.0, upper, trans=1, overwrite_c=True)
+    information = (upper + np.triu(upper, 1).T).astype(float)
     outer = np.arange(starts[0], starts[-1])
     prior = np.concatenate([node.outer_prior() for node in model.nodes])
     gradient[outer] -= prior * np.concatenate(

@@ -34,6 +34,7 @@ DEPENDENT = 5.0  # standard errors from which two residuals count as dependent
 HOPELESS = 25.0  # a reversal that loses this much log likelihood is dropped before its edges are tested
 CLOSE = 3.0  # a direction that wins by less is doubtful
 MOST_REVERSALS = 12
+OUTRUN = 0.01  # in log likelihood per sample
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +93,8 @@ def _with_mixing_allowed_for(task: Task, selected: Selected, targets: Indices) -
     return replace(selected, p_values=np.fmax(selected.p_values, ancestor_p_values(point)))
 
 
-def _from_flag(task: Task, flag: Flag) -> Found:
+def _from_flag(task: Task, flag: Flag, rival: Found | None = None) -> Found:
+    """A start that cannot catch up with its `rival` is given up before the costly tests."""
     task.tick("Fitting the mechanisms")
     if task.linear and not task.hard:
         ancestry = find_ancestry(task, flag)
@@ -100,6 +102,8 @@ def _from_flag(task: Task, flag: Flag) -> Found:
         undirected = reduction(selected.model.adjacency) & (ancestry.reversal_losses < CLOSE)
     else:
         model, likelihood = polished(task, dense_model(task, flag))
+        if rival and likelihood < rival.selected.likelihood - OUTRUN * task.full.count:
+            return rival
         task.tick("Testing the edges")
         selected, undirected = _repaired(task, select_edges(task, model, likelihood))
         if task.linear:
@@ -149,18 +153,18 @@ def search(task: Task) -> Found:
     if best.misfit.any() or len(plain) < size:  # a latent without an environment may be another's parent
         gapped = peel(task, plain, task.linear, gaps=True)
         if len(np.unique(gapped.targets[gapped.targets >= 0])) < size:
-            best = _better(best, _from_flag(task, gapped))
+            best = _better(best, _from_flag(task, gapped, best))
     if not all(node.environments for node in best.selected.model.nodes):  # no restart makes up for that
         return best
     if best.misfit.any() and environments == size and only_shifts(task.data):
         return _edgeless(task)
     if best.misfit.any() and not task.linear:
-        best = _better(best, _from_flag(task, peel(task, changed, gaussian=True)))
+        best = _better(best, _from_flag(task, peel(task, changed, gaussian=True), best))
     if task.hard and (best.misfit.any() or _not_hard(task, best).any()):
         soft = _from_flag(replace(task, hard=False), flag)
         if (not_hard := _not_hard(task, soft)).any() and _better(best, soft) is soft:
             return replace(soft, not_hard=not_hard)
-        best = _better(best, _from_flag(task, _flag_of(soft, environments)))
+        best = _better(best, _from_flag(task, _flag_of(soft, environments), best))
     elif best.misfit.any():
-        best = _better(best, _from_flag(task, _flag_of(best, environments)))
+        best = _better(best, _from_flag(task, _flag_of(best, environments), best))
     return best

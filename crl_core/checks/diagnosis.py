@@ -45,13 +45,16 @@ def _answers(
 ) -> Iterator[Item]:
     glances = [thinned(rows, MOST_ROWS) for rows in data]
     samples = Whitened.of(map(frame.whiten, glances))
-    yield latent_count(frame, environments)
+    yield latent_count(data, frame, environments)
     yield shared_subspace(data, frame)
     yield differences(samples, data.names, recovery)
-    yield mean_shifts(samples, data.names, recovery is not None and recovery.identified != "nothing")
+    shifts = mean_shifts(samples, data.names, recovery is not None and recovery.identified != "nothing")
+    yield shifts
     if recovery:
         latents = [recovery.transform(rows) for rows in glances]
-        yield single_mechanisms(recovery, latents)
+        # Under mere shifts any latents fit as well as any others, so a second target has no meaning.
+        blind = Item("mechanism", "unknown", "A shift of means cannot be traced to one mechanism or several.")
+        yield blind if shifts.verdict == "fails" else single_mechanisms(recovery, latents)
         yield shared_targets(recovery)
         yield hardness(recovery, latents)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from crl_core.arrays import Mask
 from crl_core.checks.diagnosis_records import Item, Levels, Spectrum
-from crl_core.environments import Environments
+from crl_core.environments import Environments, thinned
 from crl_core.errors import listed
 from crl_core.fitting.screening import SHIFT_DOMINANCE, change_p_values, only_shifts
 from crl_core.frame import Frame, outside_subspace
@@ -17,6 +17,8 @@ from crl_core.recovery.result import Recovery
 from crl_core.significance import ALARM_LEVEL
 from crl_core.whitened import Whitened
 
+GLANCE = 2000  # rows of each environment
+STILL = 0.3  # standard deviations
 SMALLEST_P = 1e-30  # smaller p-values are drawn at this one
 
 
@@ -24,7 +26,21 @@ def named(names: Sequence[str], chosen: Mask) -> str:
     return listed(compress(names, chosen))
 
 
-def latent_count(frame: Frame, environments: int) -> Item:
+def _bystanders(data: Environments) -> tuple[str, ...]:
+    """Advice on columns that barely respond. Their faint drifts can draw the latents away from the rest."""
+    glances = (thinned(samples, GLANCE) for samples in data)
+    means, spreads = np.array([(rows.mean(axis=0), rows.std(axis=0)) for rows in glances]).swapaxes(0, 1)
+    moves = np.maximum(np.abs(means - means[0]), np.abs(spreads - spreads[0])).max(axis=0)
+    still = moves < STILL * spreads[0]
+    if still.all() or not still.any():
+        return ()
+    return (
+        f"Columns that hardly respond to any intervention: {listed(compress(data.columns, still), 15)}. "
+        "If they measure none of the latents, leave them out: they can only blur the result.",
+    )
+
+
+def latent_count(data: Environments, frame: Frame, environments: int) -> Item:
     size, evidence = frame.size, Spectrum(frame.spectrum, frame.size)
     if size > environments:
         sentence = f"The data hold {size} latents, but there are only {environments} interventions."
@@ -36,11 +52,11 @@ def latent_count(frame: Frame, environments: int) -> Item:
             "sets the rest apart as noise."
         )
         doubt = "The rest may be measurement noise or latents without an intervention: the two look alike."
-        return Item("latents", "marginal", sentence, (frame.reason, doubt), evidence)
+        return Item("latents", "marginal", sentence, (frame.reason, doubt, *_bystanders(data)), evidence)
     if frame.faint and environments > size:
         sentence = f"{size} show, but the columns are so nearly dependent that rounding may hide others."
         return Item("latents", "marginal", sentence, (frame.reason,), evidence)
-    return Item("latents", "holds", f"The data suggest {size}.", (frame.reason,), evidence)
+    return Item("latents", "holds", f"The data suggest n = {size}.", (frame.reason,), evidence)
 
 
 def shared_subspace(data: Environments, frame: Frame) -> Item:
@@ -69,7 +85,7 @@ def differences(samples: Whitened, names: tuple[str, ...], recovery: Recovery | 
     p_values = change_p_values(samples)
     alike = p_values > ALARM_LEVEL
     evidence = Levels(
-        "Evidence of a change (−log₁₀ p)",
+        "Evidence of a change (−log₁₀ p, up to 30)",
         names,
         -np.log10(p_values.clip(SMALLEST_P)),
         -np.log10(ALARM_LEVEL),

@@ -96,10 +96,8 @@ def hardness(recovery: Recovery, latents: Sequence[Array]) -> Item:
             return Item("hardness", "fails", sentence, (remedy, *details), evidence)
         return Item("hardness", "holds", f"{sentence} They were rightly declared soft.", details, evidence)
     sentence = "They may be: no latent visibly depends on its parents in its own environment."
-    if declared and recovery.steps.scores.source != "gaussian" and not recovery.steps.unmixing.applied:
-        sentence = (
-            "The fit found a dependence on the parents and treated them as soft, though this test does not."
-        )
+    if declared and recovery.identified in ("graph", "ancestors"):
+        sentence = "This test finds no dependence on the parents, but recovery did not confirm them as hard."
         return Item("hardness", "marginal", sentence, details, evidence)
     advice = () if declared else ("Declare them hard only if the experiment's design says so.",)
     return Item("hardness", "unknown", sentence, (*details, *advice), evidence)

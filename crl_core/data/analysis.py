@@ -15,6 +15,7 @@ from crl_core.data.stability import Stability, edge_stability
 from crl_core.errors import InputError
 from crl_core.progress import Progress, portion, silent
 from crl_core.recovery.result import Recovery
+from crl_core.threads import single_threaded
 
 __all__ = ["Analysis", "Settings", "analyse"]
 
@@ -52,6 +53,7 @@ class Analysis:
         return graph
 
 
+@single_threaded()
 def analyse(dataset: Dataset, settings: Settings | None = None, progress: Progress | None = None) -> Analysis:
     """Raises `InputError` for bad settings only. Data that recovery refuses still get a diagnosis."""
     settings, progress = settings or Settings(), progress or silent

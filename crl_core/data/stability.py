@@ -39,10 +39,8 @@ class Stability:
 
 
 def affordable_resamples(recovery: Recovery) -> int:
-    """By the kind of work and not by the clock, so that a seed fixes the result."""
-    quick = recovery.steps.scores.source == "gaussian"
-    size = len(recovery.names)
-    return (20 if size <= 10 else 5) if quick else (10 if size <= 5 else 5)
+    """By the size of the graph and not by the clock, so that a seed fixes the result."""
+    return 10 if len(recovery.names) <= 5 else 5
 
 
 def _aligned(again: Recovery, recovery: Recovery) -> Mask:

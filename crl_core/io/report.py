@@ -34,7 +34,10 @@ def _latent_lines(analysis: Analysis, recovery: Recovery) -> Iterator[str]:
 
 def latents_csv(analysis: Analysis) -> str:
     """Every row that was used, environment by environment, the control first."""
-    return "".join(_latent_lines(analysis, analysis.recovery)) if analysis.recovery else ""
+    text = ""
+    for lines in _latent_lines(analysis, analysis.recovery) if analysis.recovery else ():
+        text += lines  # grows in place, where `join` would hold everything twice
+    return text
 
 
 def analysis_files(analysis: Analysis) -> dict[str, str]:

@@ -68,7 +68,7 @@ def _diagnosis(description: Mapping[str, Any]) -> list[str]:
     lines += ["", f"Diagnosis: {diagnosis['sentence']}"]
     for item in diagnosis["items"]:
         lines += [f"  [{ANSWERS[item['verdict']]}] {item['question']}", f"      {item['sentence']}"]
-        if item["key"] in ("targets", "untestable"):
+        if item["key"] in ("targets", "untestable") or item["verdict"] in ("marginal", "fails"):
             lines += [f"      - {each}" for each in item["details"] if each not in description["assumes"]]
     return lines
 

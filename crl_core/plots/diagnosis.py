@@ -6,16 +6,25 @@ import plotly.graph_objects as go
 from crl_core.checks.diagnosis_records import Changes, Item, Levels, Spectrum, Targets
 from crl_core.plots.matrices import magnitudes, pattern
 from crl_core.plots.palette import NEUTRAL, node_colour
-from crl_core.plots.panels import BLUE, VERMILION, Label, Panel, Spec, figure, ticks, titled
+from crl_core.plots.panels import BLUE, VERMILION, Label, Panel, Spec, figure, literal, ticks, titled
 
-HEIGHT = 280
+HEIGHT = 240
+LONGEST_NAME = 22
 MOST_VALUES = 60  # of a spectrum
 MOST_ROWS = 30  # that get a label and a line of their own
 FLOOR = 1e-17  # of the largest value, so that an exact zero has a place on a log scale
 
 
-def latent_labels(names: tuple[str, ...]) -> list[Label]:
-    return [Label(name, node_colour(index)) for index, name in enumerate(names)]
+class Name(Label):
+    """A user's own name, which needs more room than a node's: many differ only after a common start."""
+
+    @property
+    def tick(self) -> str:
+        return Label("", self.colour).tick + literal(self.text, LONGEST_NAME)
+
+
+def latent_labels(names: tuple[str, ...]) -> list[Name]:
+    return [Name(name, node_colour(index)) for index, name in enumerate(names)]
 
 
 def rows_height(rows: int) -> int:
@@ -25,6 +34,12 @@ def rows_height(rows: int) -> int:
 def _marks(name: str, x: np.ndarray, y: np.ndarray, colour: str, symbol: str, size: int = 11) -> Spec:
     marker = {"color": colour, "symbol": symbol, "size": size}
     return {"type": "scatter", "mode": "markers", "x": x, "y": y, "marker": marker, "name": name}
+
+
+def _log_ticks(decades: float) -> Spec:
+    if decades < 3:
+        return {"dtick": "D2", "tickformat": ",~g"}
+    return {"dtick": np.ceil(decades / 5), "exponentformat": "power"}
 
 
 def _spectrum(spectrum: Spectrum) -> Panel:
@@ -37,12 +52,12 @@ def _spectrum(spectrum: Spectrum) -> Panel:
     ]
     hover = {"showlegend": True, "hovertemplate": "Direction %{x}: %{y:.3g}<extra></extra>"}
     across = {**titled("Principal direction"), "dtick": max(1, len(values) // 12), "showgrid": False}
-    up = {"type": "log", "exponentformat": "power", "nticks": 6, **titled("Spread")}
+    up = {"type": "log", **_log_ticks(np.ptp(np.log10(values))), **titled("Spread")}
     return Panel("<b>Spread</b> along each direction", [trace | hover for trace in traces], across, up)
 
 
 def _levels(levels: Levels) -> Panel:
-    labels, places = [Label(name) for name in levels.labels], np.arange(len(levels.labels))
+    labels, places = [Name(name) for name in levels.labels], np.arange(len(levels.labels))
     values = np.maximum(levels.values, 1e-2) if levels.logarithmic else levels.values
     traces = [
         _marks("", values[chosen], places[chosen], colour, symbol, 12 if len(labels) <= MOST_ROWS else 5)
@@ -67,18 +82,17 @@ def _levels(levels: Levels) -> Panel:
     across: Spec = {"range": [-0.03 * high, 1.08 * high]}
     if levels.logarithmic:
         span = np.log10([low / 2, high * 2])
-        across = {"type": "log", "range": span.tolist(), "dtick": "D2" if np.ptp(span) < 3 else None}
-        across |= {"tickformat": ",~g"}
+        across = {"type": "log", "range": span.tolist(), **_log_ticks(np.ptp(span))}
     down = {**ticks(labels, MOST_ROWS), "range": [len(labels) - 0.5, -0.5], "showgrid": True}
     return Panel(levels.measure, [limit, *traces], across, down)
 
 
 def _changes(changes: Changes) -> Panel:
-    rows = [Label(name) for name in changes.environments]
+    rows = [Name(name) for name in changes.environments]
     values = changes.values.round(2)
     title = "<b>Change</b> of each mechanism, in standard deviations"
     across = "Latent (solid box: the target; dashed: a second change)"
-    panel = magnitudes(title, values, values > 0, rows, latent_labels(changes.latents), across, top=0)
+    panel = magnitudes(title, values, values > 0, rows, latent_labels(changes.latents), across, linear=True)
     own = changes.targets[:, None] == np.arange(len(changes.latents))
     for cells, colour, dash in ((own, NEUTRAL, "solid"), (changes.flagged, VERMILION, "dash")):
         path = "".join(
@@ -92,7 +106,7 @@ def _changes(changes: Changes) -> Panel:
 
 def _targets(found: Targets) -> Panel:
     own = found.targets[:, None] == np.arange(len(found.latents))
-    rows = [Label(name) for name in found.environments]
+    rows = [Name(name) for name in found.environments]
     return pattern("<b>Target</b> of each environment", own, rows, latent_labels(found.latents), "Latent")
 
 
@@ -104,9 +118,9 @@ def item_figure(item: Item, width: int = 700) -> go.Figure | None:
         case Levels() as levels:
             panel, rows = _levels(levels), len(levels.labels)
         case Changes() as changes:
-            panel, rows = _changes(changes), len(changes.environments) + 3
+            panel, rows = _changes(changes), len(changes.environments) + 5
         case Targets() as targets:
-            panel, rows = _targets(targets), len(targets.environments) + 3
+            panel, rows = _targets(targets), len(targets.environments) + 5
         case _:
             return None
     return figure([panel], rows_height(rows), width=width)

@@ -10,9 +10,10 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv as arrow_csv
 
 from crl_core import read_data
-from crl_core.io.spreadsheets import csv_table
 
 SIZES = ((1_000_000, 50), (20_000, 2_000))
 ENVIRONMENTS = ("control", "a", "b", "c", "d")
@@ -24,7 +25,8 @@ def write(path: Path, rows: int, columns: int, digits: int | None) -> None:
     with path.open("wb") as file:
         for k, name in enumerate(ENVIRONMENTS * 10):
             values = rng.normal(size=(rows // len(ENVIRONMENTS) // 10, columns))
-            file.write(csv_table(names, values.round(digits) if digits else values, name, header=k == 0))
+            table = pa.table([[name] * len(values), *(values.round(digits) if digits else values).T], names)
+            arrow_csv.write_csv(table, file, arrow_csv.WriteOptions(include_header=k == 0))
 
 
 def measure(reader: str, path: str) -> None:

@@ -56,6 +56,7 @@ FORMS = {
     "mark and CRLF": "\ufeff" + CSV.replace("\n", "\r\n"),
     "CR": CSV.replace("\n", "\r"),
     "padded title": "Run 4,,,\nOperator,7,,\n,,,\n" + CSV,
+    "wide preamble": "Study,Pilot,Site,North\nRate,100,50,2\n\n" + CSV,
     "empty rows": CSV.replace("control\n", "control\n\n,,,\n  \n", 3),
     "units": f"{HEADER}\n(mg),(s),(V),\n{BODY}",
     "two headers": f"Sensors,Sensors,Sensors,\n{CSV}",
@@ -65,6 +66,11 @@ FORMS = {
     "padded cells": CSV.replace(",", ", "),
     "empty margins": "".join(f",{line},\n" for line in CSV.splitlines()),
     "minus sign": CSV.replace("-", "−"),
+    "wide digits": CSV.replace("7", "７"),
+    "brackets": TABLE.assign(b=[f"({-b})" if b < 0 else b for b in TABLE.b]).to_csv(index=False),
+    "European thousands": TABLE.assign(
+        c=[f"{c:_}".replace(".", ",").replace("_", ".") for c in TABLE.c]
+    ).to_csv(index=False, sep=";", decimal=","),
     "thousands": TABLE.assign(c=TABLE.c.map("{:,}".format)).to_csv(index=False),
     "pandas index": TABLE.to_csv(),
     "R row names": TABLE.to_csv(index_label=False),
@@ -84,9 +90,12 @@ def test_every_form_of_a_table_gives_its_exact_numbers(form):
 
 def test_blocks_may_end_anywhere(monkeypatch):
     text = TABLE.assign(remark='two\nlines, "quoted"').to_csv(index=False)
+    assert np.array_equal(stacked(read(text.rstrip())), VALUES)
     for size in (200, 233, 301, 1000):
         monkeypatch.setattr(table_text, "BLOCK_BYTES", size)
         assert np.array_equal(stacked(read(text)), VALUES)
+        assert np.array_equal(stacked(read(EUROPEAN)), VALUES)
+        assert np.array_equal(stacked(read(edited([70], "a", "oops"))), np.delete(VALUES, 70, axis=0))
 
 
 def test_excel_sheets_and_arrays_are_environments():
@@ -109,10 +118,20 @@ def test_columns_are_matched_by_name_across_files():
     assert {each.column: each.reason for each in dataset.left_out}["extra"] == "absent"
 
 
-@pytest.mark.parametrize("header", [False, [0, 1, 2]])
+@pytest.mark.parametrize("header", [False, [0, 1, 2], [405, 488, 640]])
 def test_numbered_and_absent_headers_cost_no_row(header):
     files = [(f"{k}.csv", TABLE.iloc[k::2, :3].to_csv(index=False, header=header).encode()) for k in (0, 1)]
     assert np.array_equal(read_data(files).observational, VALUES[::2])
+
+
+def test_numpy_text_keeps_its_column_names():
+    content = saved(lambda file: np.savetxt(file, VALUES, header="a b c"))
+    assert np.array_equal(read_data([("p", content), ("q", content)]).observational["c"], VALUES[:, 2])
+
+
+def test_a_column_that_is_text_in_one_file_only_is_not_passed_over():
+    with pytest.raises(InputError, match="Column a of second has text"):
+        read_data({"first": TABLE, "second": TABLE.assign(a="low")})
 
 
 def test_columns_that_measure_nothing_are_listed_with_reasons():
@@ -180,6 +199,7 @@ def far_cell(file):
         (CSV, {"environment": ()}, "Perhaps condition"),
         (CSV, {"columns": ["a", "b"], "truth": ["b"]}, "one role"),
         (edited(range(10), "a", "<0.1"), {}, "'<0.1' in data row 1"),
+        (TABLE.assign(a=TABLE.a.astype(str) + " mg").to_csv(), {}, "Column a .* plain numbers"),
         (edited([5], "condition", "contrl"), {}, "'contrl' has too few rows"),
         (CSV.replace("a,b", "a,a", 1), {}, "appears twice"),
         (CSV.replace("drug b\n", "drug b,7\n", 1), {}, "stray separator"),

@@ -18,6 +18,7 @@ PROBE = 2000  # the leading rows in which a counter or a clock shows itself
 _INDEX = re.compile(r"(.* )?(id|idx)|index|counter|row( (number|no|index))?|unnamed: \d+|index level \d+|#")
 _CLOCK = re.compile(r"(.* )?(time ?stamp|date|datetime)( .*)?")
 _TIME = re.compile(r"\b(t|time|seconds|epoch|elapsed)\b")
+_WITH_UNIT = r"[+-]?\d+[.,]\d+ ?[^\d\s.,]{1,6}"
 _DATE = re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}:\d\d")
 
 
@@ -52,6 +53,8 @@ def unusable(tables: Sequence[Table], name: str) -> LeftOut | None:
         return LeftOut(name, "absent", f"is missing from {listed(lacking, 3)}")
     if all(isinstance(table.columns[name], pd.Categorical) for table in tables):
         text = stray_text(Table("", tables[0].frame[[name]].head(PROBE)), name)
+        if text is not None and text[text.str.fullmatch(_WITH_UNIT)].nunique() > len(text) / 2:
+            return None  # a measurement after all, whose notation is refused rather than ignored
         example = "" if text is None else text.iloc[0]
         if _DATE.match(example):
             return LeftOut(name, "timestamp", "holds dates or times")
@@ -59,7 +62,21 @@ def unusable(tables: Sequence[Table], name: str) -> LeftOut | None:
     return None
 
 
-def unlikely(name: str, values: Array, groups: Groups) -> LeftOut | None:
+def why_left_out(tables: Sequence[Table], name: str, groups: Groups) -> LeftOut | None:
+    """Why a column is no measurement by default. Numbers that were saved as text are not passed over."""
+    if reason := unusable(tables, name):
+        return reason
+    reason = _unlikely(name, numbers(tables, name), groups)
+    if reason and reason.reason == "empty":
+        texts = [table for table in tables if isinstance(table.columns[name], pd.Categorical)]
+        if texts and (
+            len(texts) == len(tables) or any(np.isfinite(numbers([t], name)).mean() > 0.5 for t in tables)
+        ):
+            return None
+    return reason
+
+
+def _unlikely(name: str, values: Array, groups: Groups) -> LeftOut | None:
     """Why a numeric column is no measurement, unless the user says that it is."""
     codes, known = groups.codes, np.isfinite(values)
     if not known.any():

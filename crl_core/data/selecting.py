@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from crl_core.arrays import Array, Indices
-from crl_core.data.columns import all_columns, numbers, stray_text, unlikely, unusable
+from crl_core.data.columns import all_columns, numbers, stray_text, unusable, why_left_out
 from crl_core.data.grouping import Groups, evident_control, group_rows, label_columns
 from crl_core.data.names import find, find_all
 from crl_core.data.reading import read_tables
@@ -23,11 +23,7 @@ _REMEDY = "Choose numeric columns that every environment has."
 
 
 def _left_out(tables: Sequence[Table], groups: Groups, spoken_for: Collection[str]) -> dict[str, LeftOut]:
-    reasons = (
-        unusable(tables, name) or unlikely(name, numbers(tables, name), groups)
-        for name in all_columns(tables)
-        if name not in spoken_for
-    )
+    reasons = (why_left_out(tables, name, groups) for name in all_columns(tables) if name not in spoken_for)
     return {reason.column: reason for reason in reasons if reason}
 
 

@@ -32,15 +32,13 @@ def csv_text(rows: Iterable[Sequence[str | float]]) -> str:
     return text.getvalue()
 
 
-def csv_table(names: Sequence[str], numbers: Array, label: str | None = None, header: bool = True) -> bytes:
-    """A large table as CSV, in full precision. `label` fills a first column, which `names` must include."""
+def csv_table(names: Sequence[str], numbers: Array) -> bytes:
+    """As `csv_text`, and far quicker for a large table of numbers."""
     import pyarrow as pa
     import pyarrow.csv as arrow_csv
 
     file = io.BytesIO()
-    file.write(csv_text([names]).encode() if header else b"")
-    columns = [pa.array(column) for column in numbers.T]
-    if label is not None:
-        columns.insert(0, pa.repeat(guard(label), len(numbers)))
-    arrow_csv.write_csv(pa.table(columns, list(names)), file, arrow_csv.WriteOptions(include_header=False))
+    file.write(csv_text([names]).encode())
+    table = pa.table([pa.array(column) for column in numbers.T], list(names))
+    arrow_csv.write_csv(table, file, arrow_csv.WriteOptions(include_header=False))
     return file.getvalue()

@@ -66,20 +66,30 @@ def as_floats(text: pa.Array, decimal: str) -> pa.Array:
     return text
 
 
+def _spelt_plainly(text: pa.Array, decimal: str) -> pa.Array:
+    """Numbers without the typography that spreadsheets and people give them."""
+    if not pc.all(pc.string_is_ascii(text)).as_py():
+        text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "−", "-")
+    text = pc.replace_substring_regex(text, r"^\(([\d., ]+)\)$|^([\d., ]+)-$", r"-\1\2")
+    if pc.any(grouped := pc.match_substring_regex(text, _grouped(decimal))).as_py():
+        text = pc.if_else(grouped, pc.replace_substring_regex(text, rf"[^\d{decimal}-]", ""), text)
+    return pc.replace_substring(text, ",", ".") if decimal == "," else text
+
+
 def parse_cells(text: pa.Array, decimal: str = ".") -> Cells:
     if (floats := as_floats(text, decimal)).type == pa.float64():
         return Cells(floats.to_numpy(zero_copy_only=False))
     text = pc.utf8_trim_whitespace(text)
-    plain = pc.replace_substring(text, "−", "-")
-    if pc.any(grouped := pc.match_substring_regex(plain, _grouped(decimal))).as_py():
-        plain = pc.if_else(grouped, pc.replace_substring_regex(plain, rf"[^\d{decimal}-]", ""), plain)
-    if decimal == ",":
-        plain = pc.replace_substring(plain, ",", ".")
-    is_number = pc.match_substring_regex(plain, NUMBER)
-    rows = pc.indices_nonzero(pc.and_not(pc.not_equal(text, ""), is_number))
-    words = text.take(rows).to_pandas().set_axis(rows.to_numpy().astype(np.int64))
-    numbers = pc.if_else(is_number, plain, None).cast(pa.float64())
-    return Cells(numbers.to_numpy(zero_copy_only=False), words if len(words) else None)
+    # The usual cells take one pass. Of the others, each distinct one is looked at once.
+    usual = pc.match_substring_regex(text, NUMBER.replace(r"\.", f"[{decimal}]"))
+    numbers = as_floats(pc.if_else(usual, text, None), decimal).to_numpy(zero_copy_only=False, writable=True)
+    rows = pc.indices_nonzero(pc.and_not(pc.not_equal(text, ""), usual)).to_numpy().astype(np.int64)
+    others = text.take(rows).dictionary_encode()
+    plain = _spelt_plainly(others.dictionary, decimal)
+    values = pc.if_else(pc.match_substring_regex(plain, NUMBER), plain, None).cast(pa.float64())
+    numbers[rows] = values.to_numpy(zero_copy_only=False)[others.indices.to_numpy()]
+    rows = rows[np.isnan(numbers[rows])]
+    return Cells(numbers, text.take(rows).to_pandas().set_axis(rows) if len(rows) else None)
 
 
 def filled_rows(columns: Sequence[pa.Array]) -> Mask:

@@ -13,6 +13,7 @@ from crl_core.io.table_cells import MISSING, NUMBER, Cells, decimal_mark, filled
 from crl_core.io.table_limits import Budget
 
 HEAD_ROWS = 200  # the rows that decide the layout
+PREAMBLE_ROWS = 15
 _NUMERIC = re.compile(r"[(+−-]?[\d.,][\d.,\s']*([eE][+-]?\d+)?\)?")
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
@@ -41,7 +42,10 @@ def _is_numbering(row: Sequence[str], below: Sequence[str]) -> bool:
         even = len(set(steps)) == 1 and steps[0] > 0 and (len(steps) > 1 or values == [0, 1])
         return even or (len(steps) >= 9 and bool((steps > 0).all() or (steps < 0).all()))
 
-    return ordered(row) and not ordered(below)
+    pairs = [(top, cell) for top, cell in zip(row, below, strict=False) if _NUMERIC.fullmatch(top)]
+    channels = [top for top, cell in pairs if top.isdigit() and re.search(r"[.,]\d*[1-9]", cell)]
+    whole_above_fractions = len(set(channels)) == len(pairs) > 2
+    return whole_above_fractions or (ordered(row) and not ordered(below))
 
 
 def find_layout(rows: Sequence[Sequence[str]], likely_decimal: str | None = None) -> Layout | None:
@@ -62,6 +66,10 @@ def find_layout(rows: Sequence[Sequence[str]], likely_decimal: str | None = None
         return {cell for cell in found if cell.lower() not in MISSING}
 
     wide = [k for k in cells if 2 * sum(map(bool, cells[k])) > fill]
+    # Whatever precedes an empty row and a row of names is a preamble, even if it is as wide as the table.
+    named = (k for k in wide if k - 1 not in cells and not numbers[k] and len(words(k)) == len(usual))
+    top = max((k for k in named if k < min(body[0], PREAMBLE_ROWS)), default=0)
+    wide = [k for k in wide if k >= top]
     first = next((k for k in wide if len(numbers[k]) > len(words(k)) and len(cells[k]) >= fill), body[0])
     above = [k for k in wide if k < first and len(set(cells[k]) - {""}) > len(numbers[k])]
     following = next((cells[k] for k in wide if k > first), [])
@@ -74,6 +82,8 @@ def find_layout(rows: Sequence[Sequence[str]], likely_decimal: str | None = None
         names, start = [""] * width, min(first, *wide)
     else:
         names = [re.sub(r"^#\s+", "", cells[header][0]), *cells[header][1:]]
+        if names[0] == "#" and len(names) > width:
+            del names[0]  # NumPy writes a header as a comment
         # Rows of units, or a header's second line.
         start = 1 + max([header, *(k for k in cells if header < k < first and words(k) and not numbers[k])])
         if len(names) == width - 1 and all(cells[k][-1] for k in body):

@@ -66,7 +66,8 @@ def _arrow_columns(
     table = arrow_csv.read_csv(
         pa.BufferReader(block),
         arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=len(block) + 1),
-        arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=True),
+        # Quoted line breaks need no option here: it only guides the cutting into blocks, which is done.
+        arrow_csv.ParseOptions(delimiter=separator),
         arrow_csv.ConvertOptions(
             column_types=dict(zip(names, types, strict=True)),
             null_values=[""],
@@ -81,7 +82,7 @@ def _split(block: bytes, separator: str, guess: list[pa.DataType], decimal: str)
     """The fastest way that works: with the types guessed, as text, or row by row where widths differ."""
     text = [pa.string()] * len(guess)
     # Arrow would keep quotes that follow a space as text.
-    if not (b'"' in block and f'{separator} "'.encode() in block):
+    if f'{separator} "'.encode() not in block[:100_000]:
         for types in (text,) if guess == text else (guess, text):
             with suppress(pa.ArrowInvalid):
                 return _arrow_columns(block, separator, types, decimal)

@@ -3,6 +3,7 @@
 from importlib.resources import files
 
 import streamlit as st
+from starlette.formparsers import MultiPartParser
 from starlette.requests import Request
 from starlette.responses import FileResponse
 from starlette.routing import Route
@@ -13,7 +14,11 @@ PAGES = {
     "simulate": "Simulate",
     "steps": "Steps",
     "assumptions": "Assumptions",
+    "data": "Your data",
 }
+
+# Starlette would pass any upload above 1 MB through a temporary file. Zero keeps it in memory.
+MultiPartParser.spool_max_size = 0
 
 
 def main() -> None:

@@ -50,6 +50,8 @@ def offer_ways_in() -> None:
             st.switch_page(page_path("simulate"))
         if st.button("Draw your own graph", icon=":material/edit:"):
             st.switch_page(page_path("build"))
+        if st.button("Bring your own data", icon=":material/upload_file:"):
+            st.switch_page(page_path("data"))
 
 
 def offer_presets() -> None:

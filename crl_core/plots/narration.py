@@ -181,6 +181,17 @@ def order(walk: Walk) -> Caption:
     )
 
 
+def graph_title(walk: Walk, final: bool) -> str:
+    only_ancestors = walk.ancestral and not (final and walk.recovery.steps.unmixing.applied)
+    return _if_claimed(
+        walk, f"Recovered {'ancestors' if only_ancestors else 'graph'}", "A guess, not a claim"
+    )
+
+
+def _graph_with(walk: Walk, edges: int) -> str:
+    return f"{_if_claimed(walk, 'A graph', 'Only a guess,')} with {_count(edges, 'edge')}."
+
+
 def graph(walk: Walk) -> Caption:
     edges = walk.adjacency(final=False).sum()
     if walk.ancestral:
@@ -190,7 +201,8 @@ def graph(walk: Walk) -> Caption:
             "Above the diagonal, a column lists latents upstream of its target. While the latents are mixed, "
             "a parent cannot be told from an earlier ancestor, so every ancestor gets an arrow.",
             r"\mathrm{an}(i) = \{\, j : \text{a path of ones in } K \text{ leads from } j \text{ to } i \,\}",
-            f"{_count(edges, 'pair')} of ancestor and descendant. {more}",
+            f"{_count(edges, 'pair')} of ancestor and descendant{_if_claimed(walk, '', ', as a guess')}. "
+            + more,
         )
     return Caption(
         "Read off the graph.",
@@ -199,7 +211,7 @@ def graph(walk: Walk) -> Caption:
         + " With estimated scores, a statistical test decides each entry."
         * walk.estimated,
         r"\mathrm{pa}(i) = \{\, j \ne i : K_{j,i} = 1 \,\}",
-        f"A graph with {_count(edges, 'edge')}. {_surrounded(walk)}",
+        f"{_graph_with(walk, edges)} {_surrounded(walk)}",
     )
 
 
@@ -335,7 +347,7 @@ def final_graph(walk: Walk) -> Caption:
         "With the mixing gone, an environment no longer changes the score at its target's earlier ancestors. "
         "What is left above the diagonal are the parents.",
         r"\mathrm{pa}(i) = \{\, j \ne i : K_{j,i} = 1 \,\}",
-        f"A graph with {_count(walk.recovery.adjacency.sum(), 'edge')}. {walk.recovery.evidence.method}",
+        f"{_graph_with(walk, walk.recovery.adjacency.sum())} {walk.recovery.evidence.method}",
     )
 
 

@@ -44,7 +44,7 @@ def _choose_weights(walk: Walk) -> np.ndarray:
 
 def show_hand_mixing(walk: Walk) -> None:
     if len(walk.latents) == 1:
-        st.info("A single latent has nothing to be mixed with. Add a node in Build.")
+        st.info("A single latent has nothing to be mixed with." + " Add a node in Build." * bool(walk.truth))
         return
     sliders, picture = st.columns([1, 2.6], gap="large")
     with sliders.container(gap="xsmall"):

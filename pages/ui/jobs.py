@@ -2,7 +2,8 @@
 
 A page asks for `result(key, compute)` on every run, and answers `Unfinished` with `show_unfinished`.
 A job stops at its next progress report once its visitor asks for another, draws a page that does not
-ask for it, or disconnects. It runs in a thread of its own, so it must not call Streamlit.
+ask for it (unless it is `lasting`), or disconnects. It runs in a thread of its own, so it must not call
+Streamlit.
 """
 
 from collections.abc import Callable, Hashable, Iterator
@@ -33,7 +34,7 @@ class _Stopped(BaseException):
 
 class Job:
     def __init__(self, key: Hashable, compute: Callable[[Progress], Any], thread: ThreadPoolExecutor) -> None:
-        self.key, self.stopped = key, False
+        self.key, self.stopped, self.lasting = key, False, False
         self.share, self.activity = 0.0, "Starting"
         self.future: Future[Any] = thread.submit(self._run, compute)
 
@@ -81,7 +82,7 @@ def _until_disconnected(name: str, _worker: Worker) -> Worker:
     return _worker
 
 
-def result(key: Hashable, compute: Callable[[Progress], Result]) -> Result:
+def result(key: Hashable, compute: Callable[[Progress], Result], lasting: bool = False) -> Result:
     """What `compute` returns or raises. It is started unless the visitor's latest job has this key.
 
     That job keeps its result, so leave anything bulky to a bounded cache.
@@ -92,10 +93,16 @@ def result(key: Hashable, compute: Callable[[Progress], Result]) -> Result:
         _until_disconnected(worker.name, worker)
         worker.forget()
         job = worker.job = Job(key, compute, worker.thread)
+        job.lasting = lasting
         wait([job.future], PATIENCE)
     if job.stopped or not job.future.done():
         raise Unfinished
     return job.future.result()
+
+
+def forget() -> None:
+    """Stop the visitor's latest job, and let go of its result."""
+    _worker().forget()
 
 
 @contextmanager
@@ -104,7 +111,7 @@ def stopping_unwanted() -> Iterator[None]:
     worker = _worker()
     worker.wanted = False
     yield
-    if not worker.wanted and worker.job and not worker.job.succeeded:
+    if not worker.wanted and worker.job and not (worker.job.succeeded or worker.job.lasting):
         worker.forget()
 
 

@@ -56,10 +56,10 @@ def _picture(step: int, walk: Walk, draw: Draw, tell: Callable[[Walk], narration
 
 def _edge_list(walk: Walk, final: bool) -> str:
     edges = walk.edges(final)
-    lines = []
+    lines, usual = [], "Guessed, not claimed" if walk.recovery.identified == "nothing" else "Recovered"
     for status in dict.fromkeys(["plain", *(edge.status for edge in edges)]):
         arrows = [f"{edge.source} → {edge.target}" for edge in edges if edge.status == status]
-        heading = "Recovered" if status == "plain" else status.capitalize()
+        heading = usual if status == "plain" else status.capitalize()
         lines.append(f"**{heading}:** {plain(listed(arrows, MOST_LISTED)) or 'no edges'}.")
     if walk.settled(final) and (absent := walk.doubtful_absences()):
         arrows = [f"{source} → {target}" for source, target in absent]
@@ -77,14 +77,11 @@ def _graphs(step: int, walk: Walk, scenario: Scenario | None, final: bool) -> No
         graphs = st.columns(2 if walk.truth else 1)
         matrix, verdict = st.columns(2)
     height = changes.HEIGHT - 40 if small else min(440, 160 + 14 * len(walk.latents))
-    only_ancestors = walk.ancestral and not (final and walk.recovery.steps.unmixing.applied)
     with matrix:
         show(_chart(walk, changes.reading_figure, final), f"reading_{step}", "The triangular change matrix")
     with graphs[0]:
         wrong = f" · wrong: {walk.truth.comparison(final).shd}" if walk.truth else ""
-        st.markdown(
-            f"**Recovered {'ancestors' if only_ancestors else 'graph'}**{wrong}", text_alignment="center"
-        )
+        st.markdown(f"**{narration.graph_title(walk, final)}**{wrong}", text_alignment="center")
         show_graph(walk.graph_view(final, scenario), f"recovered_graph_{step}", height)
     if walk.truth:
         with graphs[1]:
@@ -154,10 +151,12 @@ def _show_step(step: int, fetch: Callable[[], Walk], scenario: Scenario | None) 
 def show_steps(title: str, walk: Callable[[], Walk], scenario: Scenario | None = None) -> None:
     """Draw the stepper and every step. Each asks for the `walk` anew, so that no visitor holds on to one."""
     with (heading := st.container(horizontal=True, vertical_alignment="center")):
-        st.title(title, anchor=False, width="content")
+        if title:
+            st.title(title, anchor=False, width="content")
         if scenario:
             sources.choose_source(scenario)
-        st.space("stretch")
+        if title:
+            st.space("stretch")
     try:
         walk()  # a refusal stops here, with one message
     except jobs.Unfinished:

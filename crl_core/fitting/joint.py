@@ -17,8 +17,7 @@ from crl_core.fitting.batches import Batch, sparse_columns
 from crl_core.fitting.conditional import MEAN, SPREAD, Pass
 from crl_core.fitting.model import Model, input_rows
 
-CURVATURE_SAMPLES = 18_000  # in all environments together
-MIN_CURVATURE_SAMPLES = 700  # in each
+CURVATURE_SAMPLES = 2000  # per environment: with fewer, its own error makes false edges
 SETTLED = 1.0
 MAX_MIXING_STEP = 0.5
 
@@ -56,13 +55,12 @@ def scoring(model: Model, batch: Batch, probes: Probes | None = None) -> Scoring
         novelty.append(unpredicted[1:].astype(np.float32))
     places = [node.outer_places() for node in model.nodes]
     starts = np.cumsum([size * size, *(each.max() + 1 for each in places)]).tolist()
-    most = max(MIN_CURVATURE_SAMPLES, CURVATURE_SAMPLES // len(batch.blocks))
     gradient, upper = np.zeros(0), np.zeros((0, 0), dtype=np.float32)
     for environment, latents in enumerate(model.latents(batch)):
         batch.tick()
         passes = list(model.passes(latents, environment))
         pulls = [each.pulls() for each in passes]
-        columns, share = sparse_columns(latents.shape[1], most)
+        columns, share = sparse_columns(latents.shape[1], CURVATURE_SAMPLES)
         few = np.ascontiguousarray(latents[:, columns])
         by_mixing, mixing_scores = (
             np.zeros((size, size)),

@@ -64,6 +64,12 @@ def shared_targets(recovery: Recovery) -> Item:
         sentence = f"Only {np.count_nonzero(counts)} of {len(names)} latents have an intervention."
         remedy = "Add an environment for each latent that is left out."
         return Item("targets", "fails", sentence, (*shared, remedy, *_caveat(recovery)), evidence)
+    if rest := recovery.frame.unexplained:
+        sentence = (
+            f"The {len(names)} latents that were taken have an intervention each, but the data vary in "
+            f"{rest} more dimensions. If those are latents and not noise, they have none."
+        )
+        return Item("targets", "marginal", sentence, (*shared, *_caveat(recovery)), evidence)
     sentence = "Every latent has an intervention, and no two environments share one."
     if groups:
         sentence = f"Every latent has an intervention, and {len(groups)} of them more than one."
@@ -90,11 +96,11 @@ def hardness(recovery: Recovery, latents: Sequence[Array]) -> Item:
     )
     details = (HARDNESS_LIMIT, *_caveat(recovery))
     if soft.any():
-        sentence = f"No: latent {named(names, soft)} still depends on its parents in its own environment."
+        finding = f"a dependence on the parents survives the intervention on {named(names, soft)}."
         if declared:
             remedy = "They were declared hard. Declare them soft."
-            return Item("hardness", "fails", sentence, (remedy, *details), evidence)
-        return Item("hardness", "holds", f"{sentence} They were rightly declared soft.", details, evidence)
+            return Item("hardness", "fails", f"No: {finding}", (remedy, *details), evidence)
+        return Item("hardness", "holds", f"They look soft, as declared: {finding}", details, evidence)
     sentence = "They may be: no latent visibly depends on its parents in its own environment."
     if declared and recovery.identified in ("graph", "ancestors"):
         sentence = "This test finds no dependence on the parents, but recovery did not confirm them as hard."

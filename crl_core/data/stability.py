@@ -32,7 +32,7 @@ class Stability:
     def sentence(self) -> str:
         refused = f" {self.refused} could not be used, and count against every edge." * bool(self.refused)
         return (
-            f"Stability is the share of {self.resamples} fresh recoveries that find the edge, each on a "
+            f"Stability is the share of {self.resamples} recoveries that find the edge, each on a "
             f"random half of the rows or fewer ({self.rows:,} in a typical environment). With fewer rows a "
             f"weak edge drops out, and a wrong assumption gives the same wrong edge every time.{refused}"
         )

@@ -10,6 +10,7 @@ from crl_core.plots.panels import BLUE, VERMILION, Label, Panel, Spec, figure, l
 
 HEIGHT = 240
 LONGEST_NAME = 22
+SLANT_ROOM = 100  # pixels
 MOST_VALUES = 60  # of a spectrum
 MOST_ROWS = 30  # that get a label and a line of their own
 FLOOR = 1e-17  # of the largest value, so that an exact zero has a place on a log scale
@@ -123,4 +124,7 @@ def item_figure(item: Item, width: int = 700) -> go.Figure | None:
             panel, rows = _targets(targets), len(targets.environments) + 5
         case _:
             return None
-    return figure([panel], rows_height(rows), width=width)
+    drawn = figure([panel], rows_height(rows), width=width)
+    if drawn.layout.xaxis.tickangle:  # Plotly hides a slanted label that would run off the figure
+        drawn.layout.margin.r = SLANT_ROOM
+    return drawn

@@ -79,6 +79,13 @@ def test_mean_shifts_claim_no_edge_and_are_not_resampled():
     assert not analysis.graph.edges
 
 
+def test_a_claim_that_no_one_question_costs_is_still_explained():
+    wider = {name: chain(1 + node, wide=[node]) for node, name in enumerate("ABC")}
+    diagnosis = diagnosed(wider, replace(QUICK, intervention="soft"))
+    assert (diagnosis.verdict, alarms(diagnosis)) == ("fails", set())
+    assert "rank one" in diagnosis.sentence
+
+
 def test_too_few_rows():
     assert diagnosed(hard_environments(rows=60))["samples"].verdict == "fails"
 

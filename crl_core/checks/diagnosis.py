@@ -107,4 +107,5 @@ def diagnose(
         tuple(answered.get(key) or Item(key, "unknown", unanswered) for key in QUESTIONS),
         recovery is not None and recovery.identified != "nothing",
         "" if recovery else str(outcome),
+        recovery.warnings[0] if recovery and recovery.warnings else "",
     )

@@ -108,6 +108,7 @@ class Diagnosis:
     items: tuple[Item, ...]  # one for each of `QUESTIONS`, in that order
     claimed: bool  # recovery ran, and claims something
     refusal: str = ""  # why recovery could not run, if it could not
+    warning: str = ""  # recovery's first, which explains a lost claim where no one question does
 
     def __getitem__(self, key: Key) -> Item:
         return next(item for item in self.items if item.key == key)
@@ -128,7 +129,7 @@ class Diagnosis:
         if self.refusal:
             opening = "Recovery could not run on these data."
         elif not self.claimed:
-            opening = "These data support no claim about a graph."
+            opening = "These data support no claim about a graph." + f" {self.warning}" * (not failed)
         elif failed or doubted:
             opening = "The method applies to these data, with reservations."
         else:

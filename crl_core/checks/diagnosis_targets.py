@@ -43,7 +43,7 @@ def single_mechanisms(recovery: Recovery, latents: Sequence[Array]) -> Item:
         )
         sentence = "Yes: given the latents before it, no latent changes but each environment's target."
         return Item("mechanism", "holds", sentence, (limit, *_caveat(recovery)), evidence)
-    several, claimed = flagged.any(axis=1), recovery.identified != "nothing"
+    several, claimed = flagged.sum(axis=1) > 0, recovery.identified != "nothing"
     sentence = f"{'Perhaps not' if claimed else 'No'}: several change in {named(environments, several)}."
     details = [
         f"{environments[m]} also changes latent {named(names, flagged[m])}."

@@ -33,7 +33,9 @@ class Settings:
                 raise InputError(f"`{name}` must be one of {listed(choices)}, not {choice!r:.60}.")
         for name, least in (("latents", 1), ("seed", 0), ("resamples", 0)):
             value = getattr(self, name)
-            if (value is not None or name == "seed") and not (isinstance(value, Integral) and value >= least):
+            if (value is not None or name == "seed") and not (
+                isinstance(value, Integral) and int(value) >= least
+            ):
                 raise InputError(f"`{name}` must be a whole number of at least {least}, not {value!r:.60}.")
         if (self.resamples or 0) > MAX_RESAMPLES:
             raise InputError(f"`resamples` must be at most {MAX_RESAMPLES:,}, not {self.resamples:,}.")

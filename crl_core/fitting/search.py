@@ -149,6 +149,8 @@ def search(task: Task) -> Found:
         point = find_ancestry(task, flag).point
         flag = Flag.of(point.encoder, point.ancestors, flag.targets)
     best = _from_flag(task, flag)
+    if best.misfit.any() and environments == size and only_shifts(task.data):
+        return _edgeless(task)
     plain = [each for each in changed if p_values[each - 1] < ALARM_LEVEL]
     if best.misfit.any() or len(plain) < size:  # a latent without an environment may be another's parent
         gapped = peel(task, plain, task.linear, gaps=True)
@@ -156,8 +158,6 @@ def search(task: Task) -> Found:
             best = _better(best, _from_flag(task, gapped, best))
     if not all(node.environments for node in best.selected.model.nodes):  # no restart makes up for that
         return best
-    if best.misfit.any() and environments == size and only_shifts(task.data):
-        return _edgeless(task)
     if best.misfit.any() and not task.linear:
         best = _better(best, _from_flag(task, peel(task, changed, gaussian=True), best))
     if task.hard and (best.misfit.any() or _not_hard(task, best).any()):

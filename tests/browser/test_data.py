@@ -1,4 +1,5 @@
 from pathlib import Path
+from zipfile import ZipFile
 
 from playwright.sync_api import expect
 
@@ -36,6 +37,11 @@ def test_two_visitors_each_get_their_own_result_and_nothing_of_the_other(page, b
         assert any(b"gamma" in frame for frame in received)
         assert not any(b"alpha_all" in frame or b"alert(1)" in frame for frame in received)
     assert "alert(1)" in reports[0] and "alert(1)" not in reports[1] and HOSTILE[2] not in reports[0]
+
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Every file").click()
+    with ZipFile(download.value.path()) as archive:
+        assert {"result.json", "latents.csv", "encoder.csv", "graph.dot"} <= set(archive.namelist())
 
     page.get_by_role("link", name="Build").click()
     expect(page.get_by_text("Build a world")).to_be_visible()

@@ -1,0 +1,1 @@
+"""GSCALE-I: nonlinear transforms. Each mixing is straightened, and the linear steps do the rest."""

@@ -1,9 +1,9 @@
 """The samples that recovery starts from, checked once at the door."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -27,6 +27,13 @@ class Environments:
 
     def __iter__(self) -> Iterator[Array]:
         return iter((self.observational, *self.interventional))
+
+    def through(self, link: Callable[[Array], Array]) -> Self:
+        """The same environments in other coordinates, which keep the columns' names if they are as many."""
+        first, *others = map(link, self)
+        same = first.shape[1] == len(self.columns)
+        columns = self.columns if same else tuple(map(str, range(first.shape[1])))
+        return replace(self, observational=first, interventional=tuple(others), columns=columns)
 
     @property
     def places(self) -> tuple[str, ...]:

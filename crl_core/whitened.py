@@ -8,6 +8,9 @@ import numpy as np
 
 from crl_core.arrays import Array, Indices
 
+ERROR_ROWS = 8  # over the squared error: about as many rows as that error stays hidden in
+MIN_ROWS = 300
+
 
 @dataclass(frozen=True, eq=False)
 class Whitened:
@@ -39,6 +42,11 @@ class Whitened:
         samples = tuple(self.samples[each] for each in environments)
         moments = self.counts[environments], self.means[environments], self.covariances[environments]
         return type(self)(samples, *moments, self.noise)
+
+    def as_precise_as(self, error: float) -> Self:
+        """Few enough rows that a test finds real faults, and not a relative `error` in the coordinates."""
+        most = max(MIN_ROWS, int(ERROR_ROWS / max(error, 1e-3) ** 2))
+        return self.of((rows[:: -(-len(rows) // most)].astype(float) for rows in self.samples), self.noise)
 
     def encoded(self, environment: int, encoder: Array, most: int | None = None) -> Array:
         """Latents × samples of one environment, from about `most` evenly spaced samples at most."""

@@ -12,6 +12,7 @@ from crl_core.errors import listed
 from crl_core.fitting.result import Fit
 from crl_core.fitting.screening import only_shifts
 from crl_core.frame import Frame
+from crl_core.general.records import Straightened
 from crl_core.recovery.diagnostics import hardness_p_values, same_spans, side_effects
 from crl_core.recovery.result import Claim
 from crl_core.recovery.structure import Structure
@@ -147,9 +148,14 @@ def judge(
     environments: Sequence[str],
     names: Sequence[str],
     frame: Frame,
+    straight: Straightened | None,
 ) -> Verdict:
     targets = structure.order.targets
-    faults = [*frame.warnings, *_coverage_faults(structure, scores, environments)]
+    faults = [
+        *(straight.faults if straight else ()),
+        *frame.warnings,
+        *_coverage_faults(structure, scores, environments),
+    ]
     if not faults and not structure.faults:
         faults += _second_targets(structure, data, environments, names)
     faults += structure.faults
@@ -174,7 +180,7 @@ def judge(
         )
     if faults and len(names) > 1 and only_shifts(data):
         faults.insert(0, ONLY_SHIFTS)
-    notes = []
+    notes = list(straight.notes if straight else ())
     if not faults and (targets < 0).any():
         notes.append(
             f"{_named(environments, targets < 0)} changed nothing, and played no part in the result."

@@ -32,8 +32,6 @@ METHOD = (
 )
 REMEDY = "Use more samples or more accurate scores."
 VISIBLE_SHARE = 0.5  # if an edge this strong would not show, a missing one means nothing
-NOISE_ROWS = 8  # over the squared noise share: about as many samples as the encoder's error stays hidden in
-MIN_ROWS = 300
 ROOT_AGREEMENT = 0.97  # a correlation: below it, a seeming root has parents that the noise hid
 
 
@@ -54,12 +52,6 @@ def _read(
     decoder, found = quietest_decoder(spans.factors @ axes, floor, precisions)
     encoder = unit_rows(np.linalg.solve(axes @ decoder, spans.axes))
     return _Reading(encoder, np.where(found > 0, floor.p_values(found), 1), floor)
-
-
-def _as_precise_as_scores(data: Whitened, noise_share: float) -> Whitened:
-    """Few enough samples that a test on them finds real faults, and not the encoder's own small error."""
-    most = max(MIN_ROWS, int(NOISE_ROWS / max(noise_share, 1e-3) ** 2))
-    return replace(data, samples=tuple(rows[:: -(-len(rows) // most)] for rows in data.samples))
 
 
 def _link_effects(reading: _Reading, data: Whitened, targets: Indices) -> tuple[Array, bool]:
@@ -174,7 +166,7 @@ def noisy_structure(scores: ScoreDifferences, data: Whitened, hard: bool) -> Str
     floor = noise_floor(entries, zeros)
     own = entries.diagonal()
     noise_shares = floor.typical / np.maximum(own, floor.typical)
-    checked = _as_precise_as_scores(data, float(np.median(noise_shares)))
+    checked = data.as_precise_as(float(np.median(noise_shares)))
 
     edgeless = _edgeless_p_value(data)
     soft = _read(spans, entries, zeros, floor, order.basis, np.full((size, size), FREE))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from numbers import Integral
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -11,7 +11,10 @@ from crl_core.environments import checked_environments
 from crl_core.errors import InputError, listed
 from crl_core.fitting.result import Fit
 from crl_core.frame import find_frame
-from crl_core.progress import Progress, silent
+from crl_core.general.pairs import checked_pairs
+from crl_core.general.records import Mixing, Objective
+from crl_core.general.straighten import Request, straighten
+from crl_core.progress import Progress, portion, silent
 from crl_core.recovery.claims import judge
 from crl_core.recovery.fitted import fitted_structure
 from crl_core.recovery.noisy import noisy_structure
@@ -25,6 +28,8 @@ from crl_core.scores.supplied import ScoreFunction, supplied_differences
 from crl_core.significance import DOUBT_FACTOR, edge_level
 from crl_core.threads import single_threaded
 from crl_core.whitened import Whitened
+
+LEARNING_SHARE = 0.85  # of the progress bar, when an encoder is trained first
 
 
 def _latent_names(targets: Indices, environments: Sequence[str], size: int) -> tuple[str, ...]:
@@ -62,34 +67,50 @@ def recover(
     observational: Any,
     interventional: Any,
     intervention: Literal["hard", "soft"] = "soft",
-    mixing: str = "linear",
+    mixing: Mixing = "linear",
     scores: str | ScoreFunction = "auto",
-    pairs: Sequence[tuple[int, int]] | None = None,
+    pairs: Sequence[tuple[int, int] | tuple[str, str]] | None = None,
     latents: int | None = None,
     seed: int = 0,
     progress: Progress | None = None,
+    objective: Objective = "fast",
 ) -> Recovery:
     """Recover latent variables and their causal graph from observational and interventional samples."""
     if intervention not in ("hard", "soft"):
         raise InputError(f'`intervention` must be "hard" or "soft", not {intervention!r}.')
-    if mixing != "linear":
-        raise InputError(f'`mixing` must be "linear", not {mixing!r}.')
+    for name, value, kind in (("mixing", mixing, Mixing), ("objective", objective, Objective)):
+        if not (isinstance(value, str) and value in get_args(kind)):
+            raise InputError(f"`{name}` must be one of {listed(get_args(kind))}, not {value!r:.60}.")
     if not callable(scores) and not (isinstance(scores, str) and scores in sources()):
         raise InputError(f"`scores` must be a function or one of {listed(sources())}, not {scores!r:.60}.")
     if not isinstance(seed, Integral) or seed < 0:
         raise InputError(f"`seed` must be a whole number of at least 0, not {seed!r}.")
-    data = checked_environments(observational, interventional)
+    given = checked_environments(observational, interventional)
+    hard, supplied, progress = (
+        intervention == "hard",
+        scores if callable(scores) else None,
+        progress or silent,
+    )
+    paired = None if pairs is None else checked_pairs(pairs, given.names)
+    learning = LEARNING_SHARE * (mixing == "nonlinear")
     with single_threaded():
-        frame = find_frame(data, latents)
+        request = Request(
+            given, hard, supplied, paired, latents, objective, seed, portion(progress, 0, learning)
+        )
+        straight = straighten(mixing, request)
+        data = given.through(straight.link) if straight else given
+        frame = find_frame(data, len(data.columns) if mixing == "nonlinear" else latents)
         samples = Whitened.of(map(frame.whiten, data), frame.noise)
-        problem = Problem(samples, intervention == "hard", seed, progress or silent)
+        if straight and straight.error:
+            samples = samples.as_precise_as(straight.error)
+        problem = Problem(samples, hard, seed, portion(progress, learning, 1))
         if callable(scores):
-            differences = supplied_differences(scores, data, frame)
+            differences = supplied_differences(scores, given, frame, straight)
         else:
             differences = sources()[scores].estimate(problem)
         structure = _structure(differences, problem)
         names = _latent_names(structure.order.targets, data.names, frame.size)
-        verdict = judge(structure, differences, samples, data.names, names, frame)
+        verdict = judge(structure, differences, samples, data.names, names, frame, straight)
         steps = trace(structure, differences, frame, samples)
     return Recovery(
         adjacency=structure.adjacency,
@@ -101,8 +122,10 @@ def recover(
         steps=steps,
         names=names,
         environments=data.names,
-        columns=data.columns,
+        columns=given.columns,
         intervention=intervention,
         frame=frame,
-        by_name=data.by_name,
+        by_name=given.by_name,
+        mixing=mixing,
+        straightened=straight,
     )

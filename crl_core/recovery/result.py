@@ -9,6 +9,7 @@ import numpy as np
 from crl_core.arrays import Array, Indices, Mask
 from crl_core.environments import as_samples
 from crl_core.frame import Frame
+from crl_core.general.records import Mixing, Straightened
 from crl_core.graphs import named_graph
 from crl_core.recovery.records import Steps
 
@@ -49,6 +50,10 @@ class Recovery:
     intervention: Literal["hard", "soft"]  # as declared
     frame: Frame
     by_name: bool  # the columns were named, so new DataFrames are matched by name
+    mixing: Mixing = "linear"
+    straightened: Straightened | None = (
+        None  # a link that comes before the frame, unless the mixing is linear
+    )
 
     @property
     def graph(self) -> nx.DiGraph:
@@ -65,4 +70,5 @@ class Recovery:
     def transform(self, x: Any, encoder: Array | None = None) -> Array:
         """The recovered latents (len(x), n) of any samples, by the final encoder or an earlier step's."""
         samples = as_samples(x, "the samples to transform", self.columns, self.by_name)
+        samples = self.straightened.link(samples) if self.straightened else samples
         return self.frame.whiten(samples) @ (self.steps.latents.encoder if encoder is None else encoder).T

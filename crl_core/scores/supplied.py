@@ -8,6 +8,7 @@ from crl_core.arrays import Array
 from crl_core.environments import Environments, thinned
 from crl_core.errors import InputError
 from crl_core.frame import Frame
+from crl_core.general.records import Straightened
 from crl_core.scores.differences import ScoreDifferences, probe_count, summarise
 
 ScoreFunction = Callable[[Array], Array]
@@ -31,7 +32,12 @@ def evaluate(function: ScoreFunction, data: Environments, points: Array) -> Arra
     return values
 
 
-def supplied_differences(function: ScoreFunction, data: Environments, frame: Frame) -> ScoreDifferences:
+def supplied_differences(
+    function: ScoreFunction, data: Environments, frame: Frame, straight: Straightened | None
+) -> ScoreDifferences:
     points = thinned(data.observational, probe_count(frame.size))
-    values = frame.pull_back(evaluate(function, data, points))
+    values = evaluate(function, data, points)
+    values = frame.pull_back(
+        straight.pull_back(points, values) if straight and straight.pull_back else values
+    )
     return summarise(values, "exact", "The score differences were supplied, not estimated from the samples.")

@@ -9,8 +9,11 @@ from crl_core.arrays import Array, Indices, Mask
 from crl_core.environments import thinned
 from crl_core.graphs import closure, families, surrounding
 from crl_core.model.simulation import Simulation
+from crl_core.model.warps import pushed
 from crl_core.recovery.result import Recovery
 from crl_core.scores.differences import moment_factors, probe_count
+
+NUDGE = 1e-3  # of a latent's spread: large enough for a link that computes in single precision
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +26,7 @@ class Comparison:
     allowed: Mask  # [i, j]: theory lets Ẑi contain Zj after step 4 (Theorem 13)
     correlations: Array  # absolute, of each true latent with its match
     latent_error: float  # ‖Ẑ − Z‖ / ‖Z‖ of the centred latents, with each Ẑi optimally scaled
+    rank_correlations: Array  # Spearman's, absolute: 1 for any monotone function of the true latent
 
     @property
     def reversed(self) -> Mask:
@@ -46,6 +50,11 @@ class Comparison:
         """Mean correlation coefficient of the recovered and true latents."""
         return float(self.correlations.mean())
 
+    @property
+    def rank_correlation(self) -> float:
+        """The same for ranks, which is what an unknown transform leaves identifiable."""
+        return float(self.rank_correlations.mean())
+
 
 def structural_distance(estimate: Mask, truth: Mask) -> int:
     """Structural Hamming distance: node pairs whose edge is extra, missing or reversed."""
@@ -59,6 +68,11 @@ def correlation_table(truth: Array, estimate: Array) -> Array:
     return np.abs(np.corrcoef(truth.T, estimate.T)[:count, count:])
 
 
+def rank_correlation_table(truth: Array, estimate: Array) -> Array:
+    """The same for ranks. The values are continuous, so ties need no care."""
+    return correlation_table(*(values.argsort(axis=0).argsort(axis=0) for values in (truth, estimate)))
+
+
 def best_matching(table: Array) -> Indices:
     """For each row, its column under the one-to-one matching with the largest sum; -1 for none."""
     rows, columns = linear_sum_assignment(table, maximize=True)
@@ -70,7 +84,8 @@ def best_matching(table: Array) -> Indices:
 def compare(recovery: Recovery, simulation: Simulation) -> Comparison:
     """Match latents by the environments that change them, and by correlation where that leaves a choice."""
     world, truth = simulation.world, simulation.latents
-    table = correlation_table(truth, recovery.transform(simulation.observational))
+    estimate = recovery.transform(simulation.observational)
+    table = correlation_table(truth, estimate)
     votes = np.zeros(table.shape)
     found = recovery.targets >= 0
     np.add.at(votes, (world.targets[found], recovery.targets[found]), 1)
@@ -84,14 +99,32 @@ def compare(recovery: Recovery, simulation: Simulation) -> Comparison:
     correlations = table[np.arange(len(table)), matching] * matched
     variances = truth.var(axis=0)
     error = float(np.sqrt(max(0, variances @ (1 - correlations**2)) / variances.sum()))
-    return Comparison(matching, adjacency, expected, allowed, correlations, error)
+    ranks = rank_correlation_table(truth, estimate)[np.arange(len(table)), matching] * matched
+    return Comparison(matching, adjacency, expected, allowed, correlations, error, ranks)
 
 
 def exact_factors(recovery: Recovery, simulation: Simulation) -> Array:
     """What `steps.scores.factors` estimates: the same for exact scores, without any measurement noise."""
     world, frame = simulation.world, recovery.frame
-    points = world.decoder.decode(thinned(simulation.latents, probe_count(frame.size)))
-    return moment_factors(frame.pull_back(world.score_differences(points)))
+    latents = thinned(simulation.latents, probe_count(frame.size))
+    differences = np.stack([world.latent_difference(latents, each) for each in world.environments])
+    if not (straight := recovery.straightened):
+        return moment_factors(frame.pull_back(world.decoder.push(latents, differences)))
+    steps = np.diag(NUDGE * latents.std(axis=0))
+
+    def linked(points: Array) -> Array:
+        return straight.link(world.decoder.decode(points))
+
+    def jacobian(points: Array) -> Array:
+        slopes = [(linked(points + step) - linked(points - step)) / (2 * step.sum()) for step in steps]
+        return np.stack(slopes, axis=2)
+
+    if straight.pull_back:
+        points = world.decoder.decode(latents)
+        differences = straight.pull_back(points, world.decoder.push(latents, differences))
+    else:
+        differences = pushed(jacobian, linked(latents).shape[1], latents, differences)
+    return moment_factors(frame.pull_back(differences))
 
 
 def mixing_matrix(

@@ -32,11 +32,15 @@ def recover_simulated(
     scenario: Scenario, simulation: Simulation, progress: Progress | None = None
 ) -> Recovery:
     """Recover with this scenario's scores. The simulation may be of one that differs in nothing else."""
+    paired = scenario.mixing == "nonlinear" and scenario.pairs == "given"
     recovery = recover(
         simulation.observational,
         simulation.interventional,
         intervention=scenario.intervention,
         scores=simulation.world.score_differences if scenario.source == EXACT else scenario.source,
+        mixing=scenario.mixing,
+        pairs=simulation.world.pairs if paired else None,
+        objective=scenario.objective,
         seed=scenario.seed,
         progress=progress,
     )

@@ -15,6 +15,7 @@ Point = tuple[float, float]
 Edge = tuple[str, str]
 
 MAX_INTERVENTIONS: int = Node.model_fields["interventions"].metadata[0].max_length
+TWO_HARD = (Hard(strength=-1), Hard(strength=1))
 
 
 def add_node(scenario: Scenario, name: str | None = None, position: Point | None = None) -> Scenario:
@@ -111,6 +112,11 @@ def add_intervention(scenario: Scenario, name: str) -> Scenario:
     usual = mode([change for node in scenario.nodes for change in node.interventions] or [Hard()])
     new = own[-1].replace(strength=own[-1].strength / 2) if own else usual
     return scenario.with_nodes(name, interventions=(*own, new))
+
+
+def with_two_hard(scenario: Scenario, *names: str) -> Scenario:
+    """What an unknown transform needs: two distinct hard interventions on these nodes, or on all."""
+    return scenario.with_nodes(*names, interventions=TWO_HARD)
 
 
 def add_spill(scenario: Scenario, name: str, second: str) -> Scenario:

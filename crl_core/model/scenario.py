@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field, SerializeAsAny, model_validator
 
 from crl_core.arrays import Mask
 from crl_core.errors import InputError, listed
+from crl_core.general.records import Mixing, Objective
 from crl_core.graphs import require_acyclic
 from crl_core.model.interventions import Hard, Intervention
 from crl_core.model.mechanisms import Mechanism, Network
@@ -72,6 +73,12 @@ class Scenario(Value):
     seed: int = Field(default=0, ge=0, lt=2**32, title="Seed")
     declared: Literal["truthful", "hard", "soft"] = "truthful"
     """What recovery is told about the interventions."""
+    declared_mixing: Literal["truthful", "linear", "tanh", "nonlinear"] = "truthful"
+    """What recovery is told about the transform."""
+    pairs: Literal["found", "given"] = "found"
+    """Whether recovery is told which two environments change each node, under an unknown transform."""
+    objective: Objective = "fast"
+    """What trains the encoder of an unknown transform."""
     scores: Annotated[str, AfterValidator(_known_source)] = EXACT
     """Where the scores should come from. It changes no sample."""
     spills: tuple[tuple[Name, Name], ...] = Field(default=(), max_length=MAX_NODES)
@@ -140,6 +147,11 @@ class Scenario(Value):
             return self.declared
         hard = all(change.cuts_parents for node in self.nodes for change in node.interventions)
         return "hard" if hard else "soft"
+
+    @property
+    def mixing(self) -> Mixing:
+        """The `mixing` argument that `recover` is given."""
+        return self.transform.mixing if self.declared_mixing == "truthful" else self.declared_mixing
 
     @property
     def obstacle(self) -> str:

@@ -1,16 +1,22 @@
 """How the latents Z become the observations X."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar
+from functools import partial
+from typing import ClassVar, Self
 
 import numpy as np
 from pydantic import Field
 
 from crl_core.arrays import Array
+from crl_core.errors import InputError
+from crl_core.general.records import Mixing
 from crl_core.model.parts import Part
+from crl_core.model.warps import Cubic, Elbow, Layer, pushed
 
 MAX_OBSERVED = 10_000
+FLATTEST = 40.0  # tanh has long rounded to 1 here, and its slope is still above zero
 
 
 @dataclass(frozen=True)
@@ -22,9 +28,22 @@ class Decoder:
     encode: Callable[[Array], Array]
     push: Callable[[Array, Array], Array]
     """Latents (N, n) and their scores (M, N, n) → the scores of X (M, N, d), tangent to the data."""
+    jacobian: Callable[[Array], Array]
+    """Latents (N, n) → ∂X/∂Z (N, d, n)."""
+
+    @classmethod
+    def curved(
+        cls,
+        matrix: Array,
+        decode: Callable[[Array], Array],
+        encode: Callable[[Array], Array],
+        jacobian: Callable[[Array], Array],
+    ) -> Self:
+        return cls(matrix, decode, encode, partial(pushed, jacobian, len(matrix)), jacobian)
 
 
 class Transform(Part):
+    mixing: ClassVar[Mixing] = "nonlinear"  # what recovery may truthfully be told of it
     observed: int = Field(default=8, ge=1, le=MAX_OBSERVED, title="Observed columns d")
     condition: float = Field(
         default=5.0,
@@ -58,7 +77,122 @@ class LinearTransform(Transform):
     kind: ClassVar[str] = "linear"
     label: ClassVar[str] = "Linear"
     formula: ClassVar[str] = r"X = T Z"
+    mixing: ClassVar[Mixing] = "linear"
 
     def build(self, pilot: Array, rng: np.random.Generator) -> Decoder:
         matrix, inverse = self._matrix(pilot.shape[1], rng)
-        return Decoder(matrix, lambda z: z @ matrix.T, lambda x: x @ inverse.T, lambda _, s: s @ inverse)
+        return Decoder(
+            matrix,
+            lambda z: z @ matrix.T,
+            lambda x: x @ inverse.T,
+            lambda _, s: s @ inverse,
+            lambda z: np.broadcast_to(matrix, (len(z), *matrix.shape)),
+        )
+
+
+class TanhTransform(Transform):
+    kind: ClassVar[str] = "tanh"
+    label: ClassVar[str] = "Tanh of a linear mixture"
+    formula: ClassVar[str] = r"X = \tanh(T Z)"
+    mixing: ClassVar[Mixing] = "tanh"
+    bend: float = Field(
+        default=3.0,
+        ge=0.25,
+        le=25,
+        title="Bend",
+        description="How far T·Z reaches in its widest column. Tanh is straight below 0.5 and flat above 3.",
+        json_schema_extra={"step": 0.25},
+    )
+
+    def build(self, pilot: Array, rng: np.random.Generator) -> Decoder:
+        matrix, inverse = self._matrix(pilot.shape[1], rng)
+        scale = self.bend / np.quantile(np.abs(pilot @ matrix.T).max(axis=1), 0.99)
+        matrix, inverse = matrix * scale, inverse / scale
+
+        def encode(observations: Array) -> Array:
+            if np.any(np.abs(observations) >= 1):
+                raise InputError(
+                    "The tanh is saturated: some values of X round to ±1, so their latents and exact "
+                    "scores are lost. Lower the transform's bend."
+                )
+            return np.arctanh(observations) @ inverse.T
+
+        def jacobian(latents: Array) -> Array:
+            return matrix / np.cosh(np.minimum(np.abs(latents @ matrix.T), FLATTEST))[:, :, None] ** 2
+
+        return Decoder.curved(matrix, lambda z: np.tanh(z @ matrix.T), encode, jacobian)
+
+
+class NetworkTransform(Transform):
+    kind: ClassVar[str] = "network"
+    label: ClassVar[str] = "Invertible network"
+    formula: ClassVar[str] = r"X = T\,\phi(W_L \cdots \phi(W_1 Z)), \quad \phi(a) = a + c\sqrt{a^2 + 1}"
+    bend: float = Field(
+        default=1.0,
+        ge=0.05,
+        le=3,
+        title="Bend",
+        description="Each layer is exp(bend) times as steep on one side as on the other.",
+    )
+    layers: int = Field(default=3, ge=1, le=6, title="Layers")
+
+    def build(self, pilot: Array, rng: np.random.Generator) -> Decoder:
+        matrix, inverse = self._matrix(pilot.shape[1], rng)
+        layers: list[Layer] = []
+        for _ in range(self.layers):
+            layers.append(Layer.drawn(pilot, Elbow(math.tanh(self.bend / 2)), rng))
+            pilot = layers[-1].forward(pilot)
+
+        def decode(points: Array) -> Array:
+            for layer in layers:
+                points = layer.forward(points)
+            return points @ matrix.T
+
+        def encode(observations: Array) -> Array:
+            points = observations @ inverse.T
+            for layer in reversed(layers):
+                points = layer.backward(points)
+            return points
+
+        def jacobian(points: Array) -> Array:
+            product = np.eye(points.shape[1])
+            for layer in layers:
+                product, points = layer.jacobian(points) @ product, layer.forward(points)
+            return matrix @ product
+
+        return Decoder.curved(matrix, decode, encode, jacobian)
+
+
+class PolynomialTransform(Transform):
+    """Cubes bend the latent space, and squares lift it out of T's columns wherever d > n leaves room."""
+
+    kind: ClassVar[str] = "polynomial"
+    label: ClassVar[str] = "Polynomial"
+    formula: ClassVar[str] = r"X = T\,(U + \tfrac{b}{10} U^3) + \tfrac{b}{4}\,T_\perp U^2, \quad U = W Z"
+    bend: float = Field(
+        default=1.0,
+        ge=0.05,
+        le=5,
+        title="Bend",
+        description="The weight b of the squares and cubes. With d > n the data lie on a curved surface.",
+    )
+
+    def build(self, pilot: Array, rng: np.random.Generator) -> Decoder:
+        size = pilot.shape[1]
+        matrix, inverse = self._matrix(size, rng)
+        layer = Layer.drawn(pilot, Cubic(self.bend / 10), rng)
+        spare = rng.normal(size=(self.observed, min(size, self.observed - size)))
+        across = np.linalg.qr(np.hstack([matrix, spare]))[0][:, size:]
+        # T's middle singular value keeps the lift in proportion to the rest.
+        lift = self.bend / 4 / math.sqrt(self.condition) * across @ np.eye(across.shape[1], size)
+
+        def jacobian(latents: Array) -> Array:
+            squares = 2 * layer.inner(latents)[:, :, None] * layer.weights
+            return matrix @ layer.jacobian(latents) + lift @ squares
+
+        return Decoder.curved(
+            matrix,
+            lambda z: layer.forward(z) @ matrix.T + layer.inner(z) ** 2 @ lift.T,
+            lambda x: layer.backward(x @ inverse.T),
+            jacobian,
+        )

@@ -9,6 +9,7 @@ import numpy as np
 
 from crl_core.arrays import Array, Indices, Mask
 from crl_core.errors import InputError
+from crl_core.general.records import Pairs
 from crl_core.graphs import causal_order, closure
 from crl_core.model.interventions import Hard
 from crl_core.model.laws import Law
@@ -80,6 +81,12 @@ class World:
     def targets(self) -> Indices:
         """The node that each environment is for."""
         return np.array([environment.target for environment in self.environments], dtype=int)
+
+    @property
+    def pairs(self) -> Pairs | None:
+        """The two environments for each node, in the environments' order. None unless all have two."""
+        groups = [np.flatnonzero(self.targets == node).tolist() for node in range(len(self.laws))]
+        return tuple(sorted(map(tuple, groups))) if all(len(group) == 2 for group in groups) else None
 
     def law(self, node: int, environment: Environment = OBSERVATIONAL) -> Law:
         return environment.laws.get(node, self.laws[node])

@@ -154,16 +154,16 @@ def _recover(arguments: argparse.Namespace) -> None:
     from crl_core.data.analysis import Settings, analyse
     from crl_core.data.names import find_pair
     from crl_core.data.selecting import read_data
-    from crl_core.io.files import require_output_folder, require_spared
+    from crl_core.io.files import require_spared
     from crl_core.io.report import analysis_files, analysis_summary
-    from crl_core.io.results import write_results
+    from crl_core.io.results import require_output_folder, write_results
     from crl_core.io.terminal import terminal_progress
 
     options = {
         name: getattr(arguments, name) for name in ("intervention", "mixing", "scores", "latents", "seed")
     }
     settings = Settings(**options)
-    require_output_folder(arguments.out, ("graph.csv", "latents.csv", "report.html"), mark="result.json")
+    require_output_folder(arguments.out, ("result.json", "graph.csv", "latents.csv", "report.html"))
     with terminal_progress() as progress:
         progress(0, "Reading")
         dataset = read_data(

@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 from itertools import product
 from pathlib import Path
-from tempfile import TemporaryFile
 
-from crl_core.errors import InputError, listed
+from crl_core.errors import InputError
 
 
 def read_bytes(path: str | Path, limit: int) -> bytes:
@@ -20,19 +19,6 @@ def read_bytes(path: str | Path, limit: int) -> bytes:
 def require_size(data: bytes | str, limit: int, what: str) -> None:
     if len(data) > limit:
         raise InputError(f"This is over {limit / 1e6:g} MB, the limit for {what}. Is it the right file?")
-
-
-def require_output_folder(folder: Path, names: Iterable[str], mark: str) -> None:
-    """Fail before the long work, and leave nothing behind. An earlier run's folder holds the file `mark`."""
-    try:
-        nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-        TemporaryFile(dir=nearest).close()
-        if not (folder / mark).exists() and (taken := [name for name in names if (folder / name).exists()]):
-            raise InputError(
-                f"{folder} already has {listed(taken)}, not from an earlier run. Choose another folder."
-            )
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}. Choose another folder.") from None
 
 
 def require_spared(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:

@@ -2,12 +2,13 @@
 
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from functools import partial
 from itertools import chain, compress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any
 
 import numpy as np
@@ -182,22 +183,36 @@ def result_files(description: Mapping[str, Any], latents: Array) -> dict[str, st
     return {**claim_files(description), "latents.csv": csv_text(rows)}
 
 
-def write_results(folder: Path, files: Mapping[str, str]) -> None:
-    """Write every file in full before replacing any, and replace only an earlier result's."""
+@contextmanager
+def _writing(folder: Path) -> Iterator[None]:
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        taken = [name for name in files if (folder / name).exists()]
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {error.strerror}. Choose another folder.") from None
+
+
+def require_output_folder(folder: Path, names: Iterable[str]) -> None:
+    """These files can be written, and would replace only an earlier result's. It leaves nothing behind."""
+    with _writing(folder):
+        nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+        TemporaryFile(dir=nearest).close()
+        taken = [name for name in names if (folder / name).exists()]
         if taken and not (_holds_result(folder) and all((folder / name).is_file() for name in taken)):
             raise InputError(
                 f"{folder} already has {listed(taken)}, not from an earlier run. Choose another folder."
             )
+
+
+def write_results(folder: Path, files: Mapping[str, str]) -> None:
+    """Write every file in full before replacing any."""
+    require_output_folder(folder, files)
+    with _writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=folder, prefix=".writing-") as staging:
             for name, text in files.items():
                 Path(staging, name).write_text(text, encoding="utf-8", newline="")
             for name in files:
                 Path(staging, name).replace(folder / name)
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}. Choose another folder.") from None
 
 
 def _holds_result(folder: Path) -> bool:

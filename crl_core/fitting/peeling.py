@@ -23,6 +23,7 @@ from crl_core.significance import ALARM_LEVEL
 from crl_core.whitened import Whitened
 
 MAX_COUNT = 20_000  # with more, errors in the earlier directions would outweigh sampling error
+UNCONVINCING = 200.0  # a χ² left over
 UNTOUCHED_SLACK = 2.0  # for tails that are not Gaussian; the likelihood has the last word
 OUTLIER_LEVEL, HEAVY_SHARE = 1e-6, 0.001  # tails are heavy if such rows have more than this share
 CHANGE_WEIGHT = 0.1  # the pull towards the most changed direction, which only Gaussian data make exact
@@ -116,13 +117,21 @@ def _gaussian_leftover(stage: Stage, environment: int, direction: Array) -> floa
     return float(change.weights @ np.linalg.slogdet(change.matrices)[1]) - change(direction)[0]
 
 
-def _propose(stage: Stage, group: list[int], waiting: Sequence[int], gaussian: bool) -> Candidate:
+def _propose(
+    stage: Stage, group: list[int], waiting: Sequence[int], gaussian: bool, scattered: Array | None
+) -> Candidate:
     others = stage.disagreement([0, *(each for each in waiting if each not in group)])
     change = stage.disagreement([0, *group])
     start = min(
         stage.starts(group[0]), key=lambda direction: 0.3 * others(direction)[0] - change(direction)[0]
     )
     direction = others.plus(change, -1 if gaussian else -CHANGE_WEIGHT).lowest(start)
+    if scattered is not None:  # invariance alone decides, from the best of many starts
+        costs = others.weights @ np.log(np.sum(scattered @ others.matrices * scattered, axis=2))
+        starts = [direction, *scattered[np.argsort(costs)[:4]]]
+        direction = min(
+            map(others.plus(change, -CHANGE_WEIGHT / 20).lowest, starts), key=lambda w: others(w)[0]
+        )
     leftover = sum(_gaussian_leftover(stage, each, direction) for each in group) if gaussian else 0
     return Candidate(group, direction, others, others(direction)[0] + leftover)
 
@@ -148,7 +157,9 @@ def _with_twins(
     return group
 
 
-def _next_latent(stage: Stage, waiting: list[int], ratios: RatioTest | None, spare: bool) -> Candidate:
+def _next_latent(
+    stage: Stage, waiting: list[int], ratios: RatioTest | None, spare: bool, scattered: Array | None = None
+) -> Candidate:
     groups = [[each] for each in waiting]
     groups += [group for each in waiting if len(group := _with_twins(stage, each, waiting, ratios)) > 1]
 
@@ -156,7 +167,9 @@ def _next_latent(stage: Stage, waiting: list[int], ratios: RatioTest | None, spa
         # With no environment to spare, a shared target leaves a latent out: that needs strong evidence.
         return candidate.cost if spare or len(candidate.group) == 1 else 10 * candidate.cost + 500
 
-    candidates = sorted((_propose(stage, group, waiting, ratios is None) for group in groups), key=rank)
+    candidates = sorted(
+        (_propose(stage, group, waiting, ratios is None, scattered) for group in groups), key=rank
+    )
     if ratios is None:
         return candidates[0]
     best = None
@@ -173,7 +186,14 @@ def _next_latent(stage: Stage, waiting: list[int], ratios: RatioTest | None, spa
             candidate.group, direction, candidate.others, candidate.others(direction)[0] + leftover
         )
         best = judged if best is None else min(best, judged, key=rank)
-    return best or candidates[0]
+    best = best or candidates[0]
+    if scattered is None and rank(best) > UNCONVINCING:
+        # Where latents are strongly correlated, the most changed direction can be far from any of them.
+        starts = ratios.rng.normal(size=(300, stage.own.shape[1])) @ np.linalg.inv(
+            np.linalg.cholesky(stage.own[0])
+        )
+        best = min(best, _next_latent(stage, waiting, ratios, spare, starts), key=rank)
+    return best
 
 
 def _without_outliers(data: Whitened) -> Whitened:

@@ -48,6 +48,7 @@ class Straightened:
     reason: str  # a sentence: how the link was found
     pull_back: Callable[[Array, Array], Array] | None = None
     """Points of X (N, d) and supplied differences there (M, N, d) → those of the link's coordinates."""
+    probes: Array | None = None  # the observational samples at which supplied scores can be trusted
     pairing: Pairing | None = None
     training: Training | None = None
     error: float = 0.0  # roughly the share of a coordinate's spread that the link gets wrong

@@ -18,6 +18,7 @@ from crl_core.progress import Progress, portion, silent
 from crl_core.recovery.claims import judge
 from crl_core.recovery.fitted import fitted_structure
 from crl_core.recovery.noisy import noisy_structure
+from crl_core.recovery.pairing import linear_pairing
 from crl_core.recovery.records import Steps
 from crl_core.recovery.result import Evidence, Recovery
 from crl_core.recovery.structure import Structure, find_structure
@@ -109,6 +110,8 @@ def recover(
         else:
             differences = sources()[scores].estimate(problem)
         structure = _structure(differences, problem)
+        pairing = straight.pairing if straight else None
+        pairing = pairing or linear_pairing(differences, structure.order.targets, samples, data.names, paired)
         names = _latent_names(structure.order.targets, data.names, frame.size)
         verdict = judge(structure, differences, samples, data.names, names, frame, straight)
         steps = trace(structure, differences, frame, samples)
@@ -128,4 +131,5 @@ def recover(
         by_name=given.by_name,
         mixing=mixing,
         straightened=straight,
+        pairing=pairing,
     )

@@ -9,7 +9,7 @@ import numpy as np
 from crl_core.arrays import Array, Indices, Mask
 from crl_core.environments import as_samples
 from crl_core.frame import Frame
-from crl_core.general.records import Mixing, Straightened
+from crl_core.general.records import Mixing, Pairing, Straightened
 from crl_core.graphs import named_graph
 from crl_core.recovery.records import Steps
 
@@ -54,6 +54,7 @@ class Recovery:
     straightened: Straightened | None = (
         None  # a link that comes before the frame, unless the mixing is linear
     )
+    pairing: Pairing | None = None  # where every latent has two environments
 
     @property
     def graph(self) -> nx.DiGraph:

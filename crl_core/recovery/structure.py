@@ -6,8 +6,10 @@ import numpy as np
 
 from crl_core.arrays import Array, Mask
 from crl_core.graphs import closure, reduction, surrounding
+from crl_core.recovery.changes import latent_changes
 from crl_core.recovery.diagnostics import dependence_on_parents
 from crl_core.recovery.order import Order, causal_order
+from crl_core.recovery.pairing import rows_from_pairs
 from crl_core.recovery.sparsest import (
     Sparsest,
     ancestral_encoder,
@@ -21,6 +23,7 @@ from crl_core.significance import ALARM_LEVEL, HARDNESS_LEVEL, edge_level
 from crl_core.whitened import Whitened
 
 EXACT_METHOD = "Read off the exact change matrix, whose entries are either zero to rounding or not."
+PAIRED_METHOD = f"The difference within each pair gave an encoder row, with no regression. {EXACT_METHOD}"
 REGRESSION_METHOD = "A χ² test of each entry of the change matrix against the sampling error of step 5."
 
 
@@ -39,6 +42,20 @@ class Structure:
     faults: tuple[str, ...] = ()  # sentences: why the estimates support no claim
 
 
+def _paired_structure(scores: ScoreDifferences, order: Order) -> Structure | None:
+    """Two hard interventions on a latent differ along its encoder row alone, whatever its mechanism."""
+    encoder = rows_from_pairs(scores, order.targets)
+    if encoder is None or order.forced.any():
+        return None
+    changes = latent_changes(scores.factors, scores.cuts, encoder).pattern
+    family = changes @ (order.targets[:, None] == np.arange(len(encoder)))
+    if np.tril(family, -1).any():
+        return None
+    graph, nobody = np.triu(family, 1), np.zeros(len(encoder), dtype=bool)
+    sparsest = Sparsest(encoder, graph, complete=True)
+    return Structure(order, sparsest, encoder, graph, 1.0 - graph, PAIRED_METHOD, True, nobody)
+
+
 def find_structure(scores: ScoreDifferences, data: Whitened, hard: bool) -> Structure:
     order = causal_order(scores)
     spans = latent_spans(scores, order)
@@ -47,6 +64,8 @@ def find_structure(scores: ScoreDifferences, data: Whitened, hard: bool) -> Stru
     soft = Structure(order, sparsest, sparsest.encoder, graph, 1.0 - graph, EXACT_METHOD, False, nobody)
     if not hard:
         return soft
+    if paired := _paired_structure(scores, order):
+        return paired
     counts, covariances = data.own_moments(order.targets)
     ancestors, level = closure(graph), ALARM_LEVEL / data.size
     # Under a hard intervention Vᵢ holds the true row, so only the rest of Vᵢ can be mixed in.

@@ -8,6 +8,7 @@ from crl_core.arrays import Array, Mask
 from crl_core.fitting.result import Fit
 
 PROBE_POINTS = 500
+SKETCHES = 12
 OUTLIER_LENGTH = 20  # times the median: longer differences are shortened, so that none swamps the rest
 NO_CHANGE = 1e-9  # in whitened units, where a score is of order one
 EXACT_FLOOR = 1e-5  # noise this far below the signal is rounding
@@ -26,6 +27,7 @@ class ScoreDifferences:
     cuts: Array  # (M,): magnitudes at or below it are noise
     exact: bool  # the only noise is rounding
     fit: Fit | None = None  # the model that they come from, whose tests then decide the structure
+    sketches: Array | None = None  # (M, SKETCHES, n): the same random sums of every environment's differences
 
 
 def probe_count(latents: int) -> int:
@@ -38,6 +40,14 @@ def moment_factors(values: Array) -> Array:
     longest = OUTLIER_LENGTH * np.median(lengths, axis=1, keepdims=True)
     shrink = np.divide(longest, lengths, out=np.ones_like(lengths), where=(lengths > longest) & (longest > 0))
     return np.asarray(np.linalg.qr(values * (shrink / np.sqrt(values.shape[1])), mode="r"))
+
+
+def _sketches(values: Array) -> Array:
+    """Second moments cannot be subtracted. These can, and they keep a rank of one apart from more."""
+    lengths = np.sqrt(np.einsum("mpi,mpi->p", values, values))
+    weights = 1 / np.maximum(lengths / (np.median(lengths) + 1e-300), 1)
+    sums = np.random.default_rng(0).normal(size=(SKETCHES, len(lengths)))
+    return np.asarray(sums * weights / np.sqrt(sums.size) @ values)
 
 
 def _root_rounding(spectra: Array) -> float:
@@ -83,4 +93,5 @@ def summarise(values: Array, source: str, reason: str, estimated: bool = False) 
         if exact
         else _noisy_cuts(spectra, changed)
     )
-    return ScoreDifferences(source, reason, factors, spectra, np.where(changed, cuts, NO_CHANGE), exact)
+    cuts = np.where(changed, cuts, NO_CHANGE)
+    return ScoreDifferences(source, reason, factors, spectra, cuts, exact, sketches=_sketches(values))

@@ -35,7 +35,8 @@ def evaluate(function: ScoreFunction, data: Environments, points: Array) -> Arra
 def supplied_differences(
     function: ScoreFunction, data: Environments, frame: Frame, straight: Straightened | None
 ) -> ScoreDifferences:
-    points = thinned(data.observational, probe_count(frame.size))
+    trusted = data.observational if straight is None or straight.probes is None else straight.probes
+    points = thinned(trusted, probe_count(frame.size))
     values = evaluate(function, data, points)
     values = frame.pull_back(
         straight.pull_back(points, values) if straight and straight.pull_back else values

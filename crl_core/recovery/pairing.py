@@ -1,0 +1,94 @@
+"""Pairs of environments once the mixing is linear: a hard pair's score difference has rank one."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+
+from crl_core.arrays import Array, Indices, Mask
+from crl_core.errors import InputError, listed
+from crl_core.general.pairs import require_distinct, unshared
+from crl_core.general.records import Pairing, Pairs
+from crl_core.scores.differences import ScoreDifferences
+from crl_core.significance import ALARM_LEVEL, chi_square_tail
+from crl_core.whitened import Whitened
+
+METHOD = (
+    "Environments that change the same latent are paired. If both are hard, their scores differ in one "
+    "direction alone, and the matrix shows the share of each difference that leaves its main direction."
+)
+FITTED_NOTE = " These scores come from the fitted model, so they show its choice and do not test it."
+CLEAR = 100  # times its cut: a fainter difference gives too rough a row
+
+
+def rows_from_pairs(scores: ScoreDifferences, targets: Indices) -> Array | None:
+    """The encoder, if every latent has two environments whose exact difference has rank one."""
+    if scores.sketches is None or not scores.exact:
+        return None
+    rows = []
+    for node in range(scores.spectra.shape[1]):
+        own = np.flatnonzero(targets == node)
+        if len(own) < 2:
+            return None
+        _, values, axes = np.linalg.svd(np.vstack(scores.sketches[own[1:]] - scores.sketches[own[0]]), False)
+        cut = scores.cuts[own].max()
+        if values[0] < CLEAR * cut or values[1:].sum() > cut:
+            return None
+        rows.append(axes[0])
+    return np.array(rows) if np.linalg.matrix_rank(rows) == len(rows) else None
+
+
+def _spills(sketches: Array) -> Array:
+    spills = np.zeros((len(sketches), len(sketches)))
+    for first in range(1, len(sketches)):
+        values = np.linalg.svd(sketches[:first] - sketches[first], compute_uv=False)
+        spills[first, :first] = np.linalg.norm(values[:, 1:], axis=1) / np.linalg.norm(values, axis=1).clip(
+            1e-300
+        )
+    return spills + spills.T
+
+
+def _alike(first: Array, second: Array) -> bool:
+    """No bounded function of the two samples' most different directions tells them apart."""
+    change = np.atleast_2d(np.cov(first.T) - np.cov(second.T))
+    shift = first.mean(axis=0) - second.mean(axis=0)
+    size = len(shift)
+    axes = np.linalg.eigh(change @ change + np.outer(shift, shift))[1]
+    views = [np.tanh(rows @ axes) for rows in (first, second)]
+    features = [np.hstack([view, view**2, view**4]) for view in views]
+    squares = (features[0].mean(axis=0) - features[1].mean(axis=0)) ** 2
+    squares /= sum(each.var(axis=0) / len(each) for each in features) + 1e-300
+    # The directions were chosen to differ, which spends up to 2n degrees of freedom.
+    return bool(chi_square_tail(squares.max(), 2 * size) > ALARM_LEVEL)
+
+
+def _identical(scores: ScoreDifferences, data: Whitened, pairs: Pairs) -> Mask:
+    identical = np.zeros((len(scores.cuts),) * 2, dtype=bool)
+    for a, b in pairs:
+        if scores.exact and scores.sketches is not None:
+            same = bool(np.linalg.norm(scores.sketches[a] - scores.sketches[b]) <= scores.cuts[a])
+        else:
+            same = _alike(data.samples[a + 1], data.samples[b + 1])
+        identical[a, b] = identical[b, a] = same
+    return identical
+
+
+def linear_pairing(
+    scores: ScoreDifferences, targets: Indices, data: Whitened, names: Sequence[str], given: Pairs | None
+) -> Pairing | None:
+    """The pairs in the order of their latents, if each latent has one. `given` ones must be those."""
+    groups = [np.flatnonzero(targets == node).tolist() for node in range(data.size)]
+    found = tuple(pair for group in groups for pair in combinations(group, 2))
+    paired = all(len(group) == 2 for group in groups) and 2 * len(groups) == len(names)
+    if given:
+        require_distinct(names, _identical(scores, data, given))
+        if wrong := [(a, b) for a, b in given if (min(a, b), max(a, b)) not in found]:
+            if paired:
+                raise unshared(names, given, found)
+            raise InputError(
+                f"Environments {listed(f'{names[a]} and {names[b]}' for a, b in wrong)} were paired, but "
+                "share no target. Correct `pairs`, or leave it out: this mixing needs none."
+            )
+    if not paired or scores.sketches is None:
+        return None
+    return Pairing(found, bool(given), _spills(scores.sketches), METHOD + FITTED_NOTE * bool(scores.fit))

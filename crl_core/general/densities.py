@@ -14,7 +14,7 @@ from crl_core.general.flow import Weights, forward, straight_flow
 
 BATCH = 24
 UNITS = 16
-SPARSITY = 1e-3
+SPARSITY = 3e-3  # makes the flow, and not a false edge, absorb what is left of the transform
 
 
 def initial_weights(rows: Array, tables: list[Array], rng: np.random.Generator) -> Weights:

@@ -20,12 +20,12 @@ from crl_core.general.straighten import Request
 from crl_core.general.training import Loss, descend
 from crl_core.progress import Progress, portion
 
-CONTRAST_STEPS, LIKELIHOOD_STEPS, RATE = 2000, 12_000, 0.01
+CONTRAST_STEPS, LIKELIHOOD_STEPS, RATE = 2000, 10_000, 0.01
 SNAPSHOTS = 6  # in each stage
 SAME_LEVEL = 1e-3
 RIVALS, RIVAL_MARGIN = 4, 1.5  # other pairings that get a trial, if their log spills add up to little more
 CLEARLY_WORSE = 0.02  # in the classifier's loss
-ERROR = 0.08
+ERROR = 0.12  # of a typical trained encoder, which sets how weak an edge can be told from it
 METHOD = (
     "Within a true pair the density ratio depends on one latent, so a classifier needs only one direction. "
     "The cheapest matching was found, and its close rivals were judged by training."

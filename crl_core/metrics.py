@@ -68,9 +68,14 @@ def correlation_table(truth: Array, estimate: Array) -> Array:
     return np.abs(np.corrcoef(truth.T, estimate.T)[:count, count:])
 
 
+def _ranks(values: Array) -> Array:
+    """By column. The values are continuous, so ties need no care."""
+    return values.argsort(axis=0).argsort(axis=0) - (len(values) - 1) / 2
+
+
 def rank_correlation_table(truth: Array, estimate: Array) -> Array:
-    """The same for ranks. The values are continuous, so ties need no care."""
-    return correlation_table(*(values.argsort(axis=0).argsort(axis=0) for values in (truth, estimate)))
+    """The same as `correlation_table`, for ranks."""
+    return correlation_table(_ranks(truth), _ranks(estimate))
 
 
 def best_matching(table: Array) -> Indices:
@@ -132,10 +137,13 @@ def mixing_matrix(
 ) -> Array:
     """[i, j]: the weight of standardised Zj in the estimate of Zi, for the final encoder or a step's.
 
-    Rows are scaled so that their largest entry is 1.
+    Rows are scaled so that their largest entry is 1. Under an unknown transform the weights are between
+    ranks, since a function of Zi alone would otherwise seem to contain the latents that correlate with it.
     """
     truth = simulation.latents
     estimate = recovery.transform(simulation.observational, encoder)[:, matching]
+    if recovery.mixing == "nonlinear":
+        truth, estimate = _ranks(truth), _ranks(estimate)
     weights = np.linalg.lstsq((truth - truth.mean(axis=0)) / truth.std(axis=0), estimate)[0].T
     largest = np.take_along_axis(weights, np.abs(weights).argmax(axis=1)[:, None], axis=1)
     return weights / largest * (matching >= 0)[:, None]

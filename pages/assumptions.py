@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from pages.ui import breaking, cached, findings, outcome, state, verdicts
+from pages.ui import breaking, cached, findings, outcome, shortcuts, state, verdicts
 
 MOST_BESIDE = 10  # nodes; a wider overview takes the page's whole width
 
@@ -29,6 +29,8 @@ views = {
     "Prediction and outcome": partial(outcome.show_prediction, assessment, width),
     "Rival models": partial(outcome.show_rivals, assessment, width),
 }
+if not scenario.all_linear:
+    views["What shortcuts lose"] = partial(shortcuts.show_shortcuts, scenario, width)
 tabs = detail.tabs(list(views), key=verdicts.VIEW, on_change="rerun")
 for tab, draw in zip(tabs, views.values(), strict=True):
     if tab.open:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.ui import departures, editor, settings, state, structure
+from pages.ui import departures, editor, settings, state, structure, telling
 from pages.ui.guard import section
 from pages.ui.paths import page_path
 
@@ -35,10 +35,13 @@ with facts:
 # Closed, it has no widgets, and every widget on a page slows every click.
 observing = st.expander("Transform and sampling: how Z becomes X", key="observing", on_change="rerun")
 if observing.open:
+    with observing:
+        telling.offer_two_hard(scenario)
     transform, sampling = observing.columns(2, gap="large")
     with transform:
         settings.transform_settings()
     with sampling:
+        telling.mixing_settings(scenario)
         settings.sampling_settings()
 departing = st.expander(
     "Complications: second targets, hidden causes, and what recovery is told",

@@ -1,14 +1,29 @@
 """`assess`: every assumption of a known model, and what follows from them."""
 
-from crl_core.checks import directions, interventions, observation
+from crl_core.checks import directions, interventions, nonlinear, observation
 from crl_core.checks.effects import Effect
 from crl_core.checks.prediction import predict
-from crl_core.checks.records import Assessment
+from crl_core.checks.records import Assessment, Check
 from crl_core.model.scenario import Scenario
 from crl_core.model.simulation import Simulation, simulate
-from crl_core.model.world import build_world
+from crl_core.model.world import World, build_world
 from crl_core.recovery.result import Recovery
 from crl_core.threads import single_threaded
+
+
+def _checks(world: World, effects: list[Effect]) -> list[Check]:
+    """Those that the transform, and what recovery is told of it, call for."""
+    scenario, checks = world.scenario, [observation.transform(world)]
+    if not scenario.all_linear:
+        checks.append(nonlinear.form(world))
+    if scenario.transform.mixing == "tanh":
+        checks.append(nonlinear.saturation(world))
+    checks += [interventions.coverage(effects), directions.regularity(effects)]
+    if scenario.mixing == "nonlinear":
+        checks += [nonlinear.pairs(effects), nonlinear.discrepancy(effects)]
+    else:
+        checks += [directions.directions(effects), interventions.hardness(effects)]
+    return [*checks, observation.confounding(world), observation.measurement(world)]
 
 
 def assess(subject: Scenario | Simulation, recovery: Recovery | None = None) -> Assessment:
@@ -16,15 +31,7 @@ def assess(subject: Scenario | Simulation, recovery: Recovery | None = None) -> 
     world = build_world(subject) if isinstance(subject, Scenario) else subject.world
     effects = [Effect(world, node) for node in range(len(world.laws))]
     with single_threaded():
-        checks = [
-            observation.transform(world),
-            interventions.coverage(effects),
-            directions.regularity(effects),
-            directions.directions(effects),
-            interventions.hardness(effects),
-            observation.confounding(world),
-            observation.measurement(world),
-        ]
+        checks = _checks(world, effects)
         prediction, rivals = predict(effects, checks)
         if recovery is not None:
             simulation = simulate(subject) if isinstance(subject, Scenario) else subject

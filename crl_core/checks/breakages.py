@@ -10,6 +10,7 @@ from crl_core.model.scenario import Confounder, Scenario
 
 NEARLY_SINGULAR = 1e16
 MEASUREMENT_NOISE = 0.3
+SATURATING_BEND = 25
 
 
 def _partner(scenario: Scenario, name: str) -> str:
@@ -72,6 +73,49 @@ def _declare_hard(scenario: Scenario, name: str) -> Scenario:
     return scenario.with_nodes(name, interventions=(MechanismChange(),)).replace(declared="hard")
 
 
+def _only_one(scenario: Scenario, name: str) -> Scenario:
+    return scenario.with_nodes(name, interventions=(*scenario.node(name).interventions, Hard())[:1])
+
+
+def _alike(scenario: Scenario, name: str) -> Scenario:
+    return scenario.with_nodes(name, interventions=(Hard(), Hard()))
+
+
+def _saturate(scenario: Scenario, _: str) -> Scenario:
+    return scenario.replace(transform=scenario.transform.replace(bend=SATURATING_BEND))
+
+
+def breakages_for(scenario: Scenario) -> list[Breakage]:
+    """Those that are aimed at a check which this scenario has."""
+    absent = {"directions", "hardness"} if scenario.mixing == "nonlinear" else {"pairs", "discrepancy"}
+    absent |= set() if scenario.transform.mixing == "tanh" else {"saturation"}
+    return [each for each in (*BREAKAGES, *NONLINEAR_BREAKAGES) if each.check not in absent]
+
+
+NONLINEAR_BREAKAGES = (
+    Breakage(
+        "only_one",
+        "Keep one of its interventions",
+        "With no second one to compare it with, the parents no longer cancel in the score change.",
+        "pairs",
+        _only_one,
+    ),
+    Breakage(
+        "alike",
+        "Make its interventions alike",
+        "Both environments then have the same scores, so their difference points nowhere.",
+        "discrepancy",
+        _alike,
+    ),
+    Breakage(
+        "saturate",
+        "Saturate the tanh",
+        "T·Z reaches so far that some values of X round to ±1.",
+        "saturation",
+        _saturate,
+        per_node=False,
+    ),
+)
 BREAKAGES = (
     Breakage(
         "leave_out",

@@ -5,6 +5,7 @@ import numpy as np
 from crl_core.checks.effects import CHANGE, ZERO, Effect
 from crl_core.checks.records import Bars, Check, Finding, Limits, Repair, Witness
 from crl_core.errors import listed
+from crl_core.model.editing import TWO_HARD
 from crl_core.model.interventions import Hard
 from crl_core.model.scenario import Scenario
 
@@ -13,8 +14,12 @@ DEPENDENCE = Limits(marginal=ZERO, fails=0.05)
 CLEAR_EVIDENCE = 400  # samples × squared dependence, from which recovery's test of hardness finds it
 
 
+def _hard(scenario: Scenario, name: str) -> Scenario:
+    return scenario.with_nodes(name, interventions=TWO_HARD if scenario.mixing == "nonlinear" else (Hard(),))
+
+
 def _make_hard(scenario: Scenario, name: str, label: str) -> Repair:
-    return Repair(label, lambda: scenario.with_nodes(name, interventions=(Hard(),)))
+    return Repair(label, lambda: _hard(scenario, name))
 
 
 def _coverage(effect: Effect, effects: list[Effect]) -> Finding:
@@ -37,9 +42,7 @@ def _coverage(effect: Effect, effects: list[Effect]) -> Finding:
             f"The intervention on {name} changes nothing." if meant else f"No environment is for {name}."
         )
         lost = f"Nothing singles out {name}, so neither it nor its place in the graph can be identified."
-        repair = Repair(
-            f"Give {name} an intervention", lambda: alone().with_nodes(name, interventions=(Hard(),))
-        )
+        repair = Repair(f"Give {name} an intervention", lambda: _hard(alone(), name))
         return Finding(name, "fails", sentence, (bars,), None, lost, repair)
     if others:
         values = np.array(list(others.values()))
@@ -53,7 +56,8 @@ def _coverage(effect: Effect, effects: list[Effect]) -> Finding:
         repair = _make_hard(scenario, name, f"Strengthen the intervention on {name}")
         return Finding(name, "marginal", sentence, (bars,), None, "Any error in the scores hides it.", repair)
     if len(effect.own) > 1:
-        sentence = f"{len(effect.own)} environments change {name} alone. One is enough, and more do no harm."
+        sentence = f"{len(effect.own)} environments change {name} alone."
+        sentence += " One is enough, and more do no harm." * (scenario.mixing != "nonlinear")
         return Finding(name, "holds", sentence, (bars,))
     return Finding(name, "holds", f"One environment changes {name}, and no other node's law.", (bars,))
 
@@ -61,7 +65,9 @@ def _coverage(effect: Effect, effects: list[Effect]) -> Finding:
 def coverage(effects: list[Effect]) -> Check:
     return Check(
         "coverage",
-        "One intervention per node",
+        "Every node is intervened on"
+        if effects[0].world.scenario.mixing == "nonlinear"
+        else "One intervention per node",
         "Assumption 1",
         "Every node has an environment that changes it, and it alone.",
         r"\mathcal I = \{\emptyset, \{1\}, \dots, \{n\}\}",

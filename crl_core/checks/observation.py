@@ -8,6 +8,7 @@ from crl_core.checks.records import Bars, Check, Finding, Limits, Repair, Witnes
 from crl_core.metrics import exact_factors
 from crl_core.model.scenario import EXACT, Confounder, Scenario
 from crl_core.model.simulation import Simulation
+from crl_core.model.warps import BLOCK_NUMBERS
 from crl_core.model.world import World
 from crl_core.recovery.result import Recovery
 
@@ -15,16 +16,33 @@ CONDITIONING = Limits(marginal=1e-6, fails=1e-13)
 HIDDEN_CORRELATION = Limits(marginal=1e-12, fails=0.05)
 MEASUREMENT_ERROR = Limits(marginal=1e-12, fails=0.2)
 SCORE_ERROR = Limits(marginal=0.15, fails=0.5)
-SOUND_CONDITION = 5.0
+JACOBIANS = 500  # points at which a curved transform is examined
+
+
+def _weakest_jacobian(world: World) -> Array:
+    """The transform's Jacobian at the point where it comes closest to losing a direction."""
+    if world.scenario.transform.mixing == "linear":
+        return world.decoder.matrix
+    jacobians = world.decoder.jacobian(
+        world.pilot[: min(JACOBIANS, BLOCK_NUMBERS // world.decoder.matrix.size)]
+    )
+    values = np.linalg.svd(jacobians, compute_uv=False)
+    return np.asarray(jacobians[np.argmin(values[:, -1] / values[:, 0])])
 
 
 def _rank(world: World) -> Finding:
     scenario = world.scenario
-    _, values, vectors = np.linalg.svd(world.decoder.matrix, full_matrices=False)
+    linear = scenario.transform.mixing == "linear"
+    _, values, vectors = np.linalg.svd(_weakest_jacobian(world), full_matrices=False)
     note = "Each over the largest. Numbers carry 16 digits, so the smallest must stay well above 10⁻¹⁶."
-    bars = spectrum_bars("Singular values of T", values / values[0], CONDITIONING, note)
+    bars = spectrum_bars(
+        f"Singular values of {'T' if linear else 'the Jacobian'}", values / values[0], CONDITIONING, note
+    )
     rank = int(np.sum(bars.values > CONDITIONING.fails))
-    sentence = f"T has rank {rank} of {len(values)}, and condition number {1 / max(bars.margin, 1e-17):.3g}."
+    subject = "T" if linear else "At the worst point tried, the Jacobian"
+    sentence = (
+        f"{subject} has rank {rank} of {len(values)}, and condition number {1 / max(bars.margin, 1e-17):.3g}."
+    )
     if bars.verdict == "holds":
         return Finding(None, "holds", sentence, (bars,))
     weights = vectors[-1] / vectors[-1, np.abs(vectors[-1]).argmax()]
@@ -34,16 +52,16 @@ def _rank(world: World) -> Finding:
         if bars.verdict == "fails"
         else "That direction keeps few of its digits, and the least noise would erase it."
     )
-    repair = Repair(
-        "Make the transform well conditioned",
-        lambda: scenario.replace(transform=scenario.transform.replace(condition=SOUND_CONDITION)),
-    )
+    sound = type(scenario.transform)(observed=scenario.transform.observed, noise=scenario.transform.noise)
+    repair = Repair("Make the transform well conditioned", lambda: scenario.replace(transform=sound))
     return Finding(None, bars.verdict, sentence, (bars,), witness, lost, repair)
 
 
 def transform(world: World) -> Check:
     statement = "Different latents give different observations, by a margin that survives rounding."
     formula = r"X = TZ, \quad \operatorname{rank} T = n"
+    if world.scenario.transform.mixing != "linear":
+        formula = r"X = g(Z), \quad \operatorname{rank} \frac{\partial g}{\partial z} = n \text{ everywhere}"
     return Check("transform", "The transform loses nothing", "Eq. 1", statement, formula, (_rank(world),))
 
 
@@ -91,15 +109,15 @@ def _noiseless(scenario: Scenario) -> Scenario:
 def _measurement(world: World) -> Finding:
     scenario, errors = world.scenario, np.zeros(len(world.laws))
     if scenario.transform.noise:
-        loadings = world.decoder.matrix * world.pilot.std(axis=0)
-        correlation = np.atleast_2d(np.corrcoef(world.pilot.T))
-        noise = scenario.transform.noise * np.sqrt(np.sum(loadings @ correlation * loadings, axis=1))
+        # A curved transform is read at the middle of the data.
+        loadings = world.decoder.jacobian(np.median(world.pilot, axis=0)[None])[0] * world.pilot.std(axis=0)
+        noise = scenario.transform.noise * world.decoder.decode(world.pilot).std(axis=0)
         errors = np.linalg.norm(np.linalg.pinv(loadings / noise[:, None], rcond=0), axis=1)
     note = "The error of the best unbiased reading of each latent from X, over the latent's own spread."
     bars = Bars("Measurement error in each latent", scenario.names, errors, MEASUREMENT_ERROR, False, note)
     if not scenario.transform.noise:
         return Finding(None, "holds", "The observations are an exact function of the latents.", (bars,))
-    sentence = f"Even with T known, {scenario.names[errors.argmax()]} is read with an error of "
+    sentence = f"Even with the transform known, {scenario.names[errors.argmax()]} is read with an error of "
     sentence += f"{bars.margin:.2g} times its spread."
     lost = "No encoder returns the latents exactly, and score changes spread beyond a node's family."
     repair = Repair("Remove the measurement noise", lambda: _noiseless(scenario))
@@ -110,7 +128,7 @@ def _measurement(world: World) -> Finding:
 
 def measurement(world: World) -> Check:
     statement = "The observations depend on the latents alone, with no error of their own."
-    formula = r"X = TZ + \varepsilon, \quad \varepsilon = 0"
+    formula = r"X = g(Z) + \varepsilon, \quad \varepsilon = 0"
     return Check("measurement", "No measurement noise", "Eq. 1", statement, formula, (_measurement(world),))
 
 

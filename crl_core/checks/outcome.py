@@ -11,9 +11,12 @@ from crl_core.runs import Run
 
 ROUNDING_LEAK = 1e-8
 SAMPLING_LEAK = 50  # times latents / samples: step 5's regressions are no more exact than that
+TRAINED_LEAK = 0.05  # a rank correlation of 0.975
 
 
 def _leaks(prediction: Prediction, run: Run) -> Array:
+    if run.recovery.mixing == "nonlinear":
+        return 1 - run.comparison.rank_correlations**2
     truth = run.simulation.latents - run.simulation.latents.mean(axis=0)
     estimates = run.recovery.transform(run.simulation.observational)
     size = truth.shape[1]
@@ -33,6 +36,8 @@ def confront(prediction: Prediction, run: Run) -> Outcome:
     leaks = _leaks(prediction, run)
     sampled = recovery.steps.unmixing.applied or scenario.source != EXACT
     tolerance = min(0.2, SAMPLING_LEAK * len(leaks) / scenario.samples) if sampled else ROUNDING_LEAK
+    if recovery.mixing == "nonlinear":
+        tolerance = max(tolerance, TRAINED_LEAK)
     same_claim = recovery.identified == prediction.identified
     same_graph = prediction.adjacency is None or np.array_equal(graph, prediction.adjacency)
     same_mixing = prediction.adjacency is None or bool(leaks.max() <= tolerance)

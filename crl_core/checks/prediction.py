@@ -14,12 +14,23 @@ from crl_core.graphs import closure, families, surrounding
 from crl_core.model.scenario import EXACT
 from crl_core.recovery.result import Claim
 
-ESSENTIAL = ("transform", "coverage", "confounding", "measurement")  # nothing survives their failure
+# Nothing survives their failure.
+ESSENTIAL = (
+    "transform",
+    "form",
+    "saturation",
+    "coverage",
+    "pairs",
+    "discrepancy",
+    "confounding",
+    "measurement",
+)
 MISLED = "Recovery will find a rival model that gives the same data, so its claim is not about the true one."
 MAY_PASS = "An intervention is soft, but so nearly linear in its parents that it may pass for hard."
 ONE_LATENT = "If rounding leaves one direction, a single latent gives the same data, and may be claimed."
 LIKELY_SEEN = 80  # the evidence of softness at which recovery is about as likely to see it as not
 ESTIMATED = "The scores are estimated, and this prediction is for exact ones."
+TRAINED = "The encoder is trained, so its latents are approximate, and training can stop short."
 
 
 def _nothing(size: int, sentence: str) -> Prediction:
@@ -90,6 +101,12 @@ def predict(effects: list[Effect], checks: Sequence[Check]) -> tuple[Prediction,
         for finding in check.findings
         if finding.verdict == "marginal" and check.key != "hardness"
     ]
+    if scenario.mixing == "nonlinear":
+        sentence = (
+            "Every node has two different hard interventions, which give the graph, and each latent up to an "
+            "invertible function of itself."
+        )
+        return replace(_claim("latents", visible_graph(effects), sentence), doubts=(*doubts, TRAINED)), []
     shown = max(map(softness_shown, effects)) if scenario.intervention == "hard" else np.inf
     if len(effects) == 1:
         sentence = "A single latent has nothing to be mixed with."

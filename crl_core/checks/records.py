@@ -95,8 +95,9 @@ class Finding:
 @dataclass(frozen=True, eq=False)
 class Check:
     """One assumption. Keys are transform, coverage (Assumption 1), regularity (2), directions (3), hardness,
-    confounding, measurement and, given a recovery, scores (4 and 5). `findings` is empty where it has
-    nothing to apply to."""
+    confounding, measurement and, given a recovery, scores (4 and 5). Other transforms add form and
+    saturation; an unknown one has pairs and discrepancy in place of directions and hardness. `findings` is
+    empty where it has nothing to apply to."""
 
     key: str
     title: str
@@ -119,7 +120,7 @@ class Rival:
     sentence: str
     adjacency: Mask
     mixing: Array  # [i, j]: the weight of Zj in Z′i; the diagonal is 1
-    transform: Array  # T · mixing⁻¹
+    transform: Array  # T · mixing⁻¹, where X is T·Z or its tanh
     hard: bool  # all its interventions are hard
     environments: tuple[str, ...]  # the observational one first
     log_densities: Array  # (2, environments, points): the true model's, then the rival's on its own graph

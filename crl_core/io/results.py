@@ -16,6 +16,7 @@ import numpy as np
 from crl_core.arrays import Array, Mask
 from crl_core.checks.records import Assessment, Finding, Outcome
 from crl_core.errors import InputError, listed
+from crl_core.general.records import Pairing
 from crl_core.io.spreadsheets import csv_text
 from crl_core.metrics import Comparison
 from crl_core.model.scenario import Scenario
@@ -49,6 +50,8 @@ def describe_recovery(recovery: Recovery) -> dict[str, Any]:
         "assumes": list(recovery.assumes),
         "warnings": list(recovery.warnings),
         "intervention": recovery.intervention,
+        "mixing": recovery.mixing,
+        **_describe_link(recovery),
         "nodes": list(names),
         "targets": {
             environment: names[target] if target >= 0 else None
@@ -59,6 +62,34 @@ def describe_recovery(recovery: Recovery) -> dict[str, Any]:
         "doubtful_absences": pairs(evidence.doubtful & ~recovery.adjacency & claimed),
         **({} if claimed else {"unclaimed_estimate": pairs(recovery.adjacency)}),
         "steps": {"scores": _describe_scores(recovery)},
+    }
+
+
+def _describe_link(recovery: Recovery) -> dict[str, Any]:
+    """How a nonlinear mixing was made linear."""
+    if not (straight := recovery.straightened):
+        return {}
+    training = straight.training
+    return {
+        "link": {"reason": straight.reason, "objective": training.objective if training else None},
+        "pairing": _describe_pairing(straight.pairing, recovery.environments) if straight.pairing else None,
+    }
+
+
+def _describe_pairing(pairing: Pairing, environments: Sequence[str]) -> dict[str, Any]:
+    def describe(pair: tuple[int, int]) -> dict[str, Any]:
+        others = np.delete(pairing.spills[list(pair)], pair, axis=1)
+        return {
+            "environments": [environments[member] for member in pair],
+            "spill": _number(pairing.spills[pair]),
+            "next_best": _number(others.min(initial=np.inf)),
+        }
+
+    return {
+        "given": pairing.given,
+        "method": pairing.method,
+        "pairs": [describe(pair) for pair in pairing.pairs],
+        "spills": plain(pairing.spills),
     }
 
 
@@ -84,8 +115,15 @@ def describe_comparison(comparison: Comparison, recovery: Recovery, scenario: Sc
 
     return {
         "nodes": [
-            {"name": name, "latent": recovery.names[match] if match >= 0 else None, "correlation": _number(r)}
-            for name, match, r in zip(truth, comparison.matching, comparison.correlations, strict=True)
+            {
+                "name": name,
+                "latent": recovery.names[match] if match >= 0 else None,
+                "correlation": _number(linear),
+                "rank_correlation": _number(ranked),
+            }
+            for name, match, linear, ranked in zip(
+                truth, comparison.matching, comparison.correlations, comparison.rank_correlations, strict=True
+            )
         ],
         "against": "graph" if np.array_equal(comparison.expected, scenario.adjacency) else "ancestors",
         "expected": edges(comparison.expected),
@@ -95,6 +133,7 @@ def describe_comparison(comparison: Comparison, recovery: Recovery, scenario: Sc
         "reversed": edges(comparison.reversed),
         "shd": comparison.shd,
         "mcc": _number(comparison.mcc),
+        "rank_correlation": _number(comparison.rank_correlation),
         "latent_error": _number(comparison.latent_error),
     }
 

@@ -17,7 +17,13 @@ def summarise(description: Mapping[str, Any]) -> str:
     opening = (
         _diagnosis(description) if "diagnosis" in description else _scores(description["steps"]["scores"])
     )
-    lines = [*opening, "", *(_graph(description) if description["nodes"] else ()), description["claim"]]
+    lines = [
+        *opening,
+        *_link(description),
+        "",
+        *(_graph(description) if description["nodes"] else ()),
+        description["claim"],
+    ]
     lines += [f"Assumes: {sentence}" for sentence in description["assumes"]]
     lines += [f"Warning: {sentence}" for sentence in description["warnings"]]
     if comparison := description.get("comparison"):
@@ -28,6 +34,22 @@ def summarise(description: Mapping[str, Any]) -> str:
         lines += ["", *_assumptions(assessment)]
     # A name from a file must not steer the terminal.
     return "\n".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line) for line in lines)
+
+
+def _link(description: Mapping[str, Any]) -> list[str]:
+    if not (link := description.get("link")):
+        return []
+    lines = ["", f"Mixing: {description['mixing']}. {link['reason']}"]
+    if pairing := description["pairing"]:
+        lines.append(f"Pairs, {'given' if pairing['given'] else 'found'}. {pairing['method']}")
+        lines += [
+            f"  {' and '.join(pair['environments'])}: spill {pair['spill']:.2g}"
+            + ("" if pair["next_best"] is None else f", and at least {pair['next_best']:.2g} with any other")
+            for pair in pairing["pairs"][:MOST_ENVIRONMENTS]
+        ]
+        if (more := len(pairing["pairs"]) - MOST_ENVIRONMENTS) > 0:
+            lines.append(f"  and {more} more")
+    return lines
 
 
 def _graph(description: Mapping[str, Any]) -> list[str]:
@@ -114,4 +136,6 @@ def _against_truth(comparison: Mapping[str, Any]) -> list[str]:
             lines.append(f"  {fault}: {listed(' → '.join(edge) for edge in comparison[fault])}")
     if comparison["mcc"] is not None:
         lines.append(f"Mean correlation with the true latents: {comparison['mcc']:.4f}")
+    if comparison["rank_correlation"] is not None:
+        lines.append(f"Mean rank correlation: {comparison['rank_correlation']:.4f}")
     return lines

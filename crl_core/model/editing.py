@@ -119,6 +119,16 @@ def with_two_hard(scenario: Scenario, *names: str) -> Scenario:
     return scenario.with_nodes(*names, interventions=TWO_HARD)
 
 
+def without_two_hard(scenario: Scenario) -> list[str]:
+    """The nodes whose interventions are anything but two different hard ones."""
+    return [
+        node.name
+        for node in scenario.nodes
+        if [each.cuts_parents for each in node.interventions] != [True, True]
+        or len(set(node.interventions)) < 2
+    ]
+
+
 def add_spill(scenario: Scenario, name: str, second: str) -> Scenario:
     """Let the environments for a node hit a second target too."""
     if not scenario.node(name).interventions:

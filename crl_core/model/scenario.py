@@ -154,6 +154,11 @@ class Scenario(Value):
         return self.transform.mixing if self.declared_mixing == "truthful" else self.declared_mixing
 
     @property
+    def all_linear(self) -> bool:
+        """The transform is linear, and recovery is told so."""
+        return self.mixing == self.transform.mixing == "linear"
+
+    @property
     def obstacle(self) -> str:
         """What, if anything, leaves the data without exact scores."""
         causes = {"measurement noise": self.transform.noise, "a hidden confounder": self.confounders}

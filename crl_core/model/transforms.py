@@ -155,7 +155,7 @@ class NetworkTransform(Transform):
             return points
 
         def jacobian(points: Array) -> Array:
-            product = np.eye(points.shape[1])
+            product: Array = np.eye(points.shape[1])
             for layer in layers:
                 product, points = layer.jacobian(points) @ product, layer.forward(points)
             return matrix @ product

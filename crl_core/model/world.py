@@ -86,7 +86,7 @@ class World:
     def pairs(self) -> Pairs | None:
         """The two environments for each node, in the environments' order. None unless all have two."""
         groups = [np.flatnonzero(self.targets == node).tolist() for node in range(len(self.laws))]
-        return tuple(sorted(map(tuple, groups))) if all(len(group) == 2 for group in groups) else None
+        return tuple(sorted((a, b) for a, b in groups)) if all(len(group) == 2 for group in groups) else None
 
     def law(self, node: int, environment: Environment = OBSERVATIONAL) -> Law:
         return environment.laws.get(node, self.laws[node])

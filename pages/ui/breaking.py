@@ -5,7 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from crl_core.checks.breakages import BREAKAGES
+from crl_core.checks.breakages import breakages_for
 from crl_core.checks.records import Breakage
 from crl_core.model.scenario import Scenario
 from pages.ui import state, verdicts
@@ -17,8 +17,8 @@ def _break(breakage: Breakage) -> None:
     verdicts.change_and_focus(lambda now: breakage.apply(now, name), breakage.check, None)
 
 
-def _buttons(per_node: bool) -> None:
-    for each in BREAKAGES:
+def _buttons(scenario: Scenario, per_node: bool) -> None:
+    for each in breakages_for(scenario):
         if each.per_node == per_node:
             st.button(each.label, f"break_{each.key}", each.explanation, partial(_break, each))
 
@@ -31,7 +31,7 @@ def show_breakages(scenario: Scenario) -> None:
             st.markdown("**Break node**", width="content")
             choice = bound("break_node", state.selected(), state.select)
             st.selectbox("Node to break", scenario.names, label_visibility="collapsed", width=110, **choice)
-            _buttons(per_node=True)
+            _buttons(scenario, per_node=True)
         with row():
             st.markdown("**Or the whole model**", width="content")
-            _buttons(per_node=False)
+            _buttons(scenario, per_node=False)

@@ -11,6 +11,7 @@ from crl_core.errors import InputError
 from crl_core.graphs import presets, random_graph
 from crl_core.io.graph_files import GRAPH_FORMATS, MAX_BYTES, parse_graph, write_graph
 from crl_core.model import editing
+from crl_core.model.presets import nonlinear_presets
 from crl_core.model.scenario import MAX_NODES, Scenario
 from crl_core.plots.graph import graph_html, layout
 from pages.ui import state
@@ -97,6 +98,10 @@ def _presets() -> None:
     with st.container(horizontal=True, width=420):
         for name, graph in presets().items():
             st.button(name, on_click=state.attempt, args=(editing.with_graph, graph))
+    st.caption("Whole scenarios with a nonlinear transform")
+    with st.container(horizontal=True, width=420):
+        for name, preset in nonlinear_presets().items():
+            st.button(name, on_click=state.attempt, args=(lambda _, new: new, preset))
 
     def draw() -> None:
         graph = random_graph(*(st.session_state[f"random_{name}"] for name in ("nodes", "density", "seed")))

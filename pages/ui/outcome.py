@@ -124,4 +124,4 @@ def show_rivals(assessment: Assessment, width: int) -> None:
         "A halo marks a latent Z′ that is not the true one. At the points tried in every environment, "
         f"the two log densities differ by at most {rival.gap:.1e}."
     )
-    st.latex(r"Z' = A Z, \qquad X = T Z = (T A^{-1})\, Z'")
+    st.latex(r"Z' = A Z, \qquad T Z = (T A^{-1})\, Z'")

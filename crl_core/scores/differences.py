@@ -42,7 +42,7 @@ def moment_factors(values: Array) -> Array:
     return np.asarray(np.linalg.qr(values * (shrink / np.sqrt(values.shape[1])), mode="r"))
 
 
-def _sketches(values: Array) -> Array:
+def sketched(values: Array) -> Array:
     """Second moments cannot be subtracted. These can, and they keep a rank of one apart from more."""
     lengths = np.sqrt(np.einsum("mpi,mpi->p", values, values))
     weights = 1 / np.maximum(lengths / (np.median(lengths) + 1e-300), 1)
@@ -94,4 +94,4 @@ def summarise(values: Array, source: str, reason: str, estimated: bool = False) 
         else _noisy_cuts(spectra, changed)
     )
     cuts = np.where(changed, cuts, NO_CHANGE)
-    return ScoreDifferences(source, reason, factors, spectra, cuts, exact, sketches=_sketches(values))
+    return ScoreDifferences(source, reason, factors, spectra, cuts, exact, sketches=sketched(values))

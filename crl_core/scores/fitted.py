@@ -7,7 +7,7 @@ from crl_core.environments import thinned
 from crl_core.fitting.fit import fit_model
 from crl_core.fitting.model import Model, input_rows
 from crl_core.fitting.result import Fit
-from crl_core.scores.differences import ScoreDifferences, moment_factors, probe_count
+from crl_core.scores.differences import ScoreDifferences, moment_factors, probe_count, sketched
 from crl_core.scores.sources import Problem, Source
 from crl_core.whitened import Whitened
 
@@ -35,7 +35,9 @@ def model_differences(model: Model, points: Array, environments: int) -> Array:
 def with_fit(values: Array, cuts: Array, fit: Fit, source: str, reason: str) -> ScoreDifferences:
     factors = moment_factors(values)
     spectra = np.linalg.svd(factors, compute_uv=False)
-    return ScoreDifferences(source, reason, factors, spectra, cuts, exact=False, fit=fit)
+    return ScoreDifferences(
+        source, reason, factors, spectra, cuts, exact=False, fit=fit, sketches=sketched(values)
+    )
 
 
 class Fitted(Source):

@@ -96,7 +96,18 @@ def _recover_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--truth", type=_names, action="extend", metavar="A,B,...", help="true latents, for scoring only")
     add("--intervention", choices=("soft", "hard"), default="soft", help="soft (the default) assumes less")
-    add("--mixing", default="linear", metavar="M", help="how latents become measurements (default: linear)")
+    add(
+        "--mixing",
+        choices=("linear", "tanh", "nonlinear"),
+        default="linear",
+        help="how latents become measurements (default: linear); nonlinear needs two hard interventions each",
+    )
+    add(
+        "--objective",
+        choices=("fast", "poster"),
+        default="fast",
+        help="what trains the encoder of a nonlinear mixing (default: fast)",
+    )
     add("--scores", default="auto", metavar="S", help="auto (the default), gaussian, sliced or fitted")
     add("--pairs", nargs="+", action="extend", metavar="A:B", help="environments that share a target")
     add("--latents", type=int, metavar="N", help="how many there are (default: from the data)")
@@ -159,10 +170,8 @@ def _recover(arguments: argparse.Namespace) -> None:
     from crl_core.io.results import require_output_folder, write_results
     from crl_core.io.terminal import terminal_progress
 
-    options = {
-        name: getattr(arguments, name) for name in ("intervention", "mixing", "scores", "latents", "seed")
-    }
-    settings = Settings(**options)
+    options = ("intervention", "mixing", "objective", "scores", "latents", "seed")
+    settings = Settings(**{name: getattr(arguments, name) for name in options})
     require_output_folder(arguments.out, ("result.json", "graph.csv", "latents.csv", "report.html"))
     with terminal_progress() as progress:
         progress(0, "Reading")

@@ -54,6 +54,26 @@ def offer_ways_in() -> None:
             st.switch_page(page_path("data"))
 
 
+def offer_warp() -> None:
+    # Imported only now, for the same reason as the lessons.
+    from crl_core.lessons.lesson_8_pairs import SCENARIO, warp_figure
+    from pages.ui.charts import show
+
+    with st.container(border=True):
+        picture, words = st.columns([3, 2], gap="medium", vertical_alignment="center")
+        with picture:
+            show(
+                warp_figure(), "warp", "A square grid over two latents, and the same grid bent by a transform"
+            )
+        words.markdown(
+            "**A warped plane.** Measurements can bend the latents too. With two hard interventions on each, "
+            "an encoder learns to undo a transform that it knows nothing about."
+        )
+        if words.button("Watch the grid straighten", "warped", icon=":material/play_arrow:"):
+            state.set_scenario(SCENARIO)
+            st.switch_page(page_path("steps"), query_params={"step": "4"})
+
+
 def offer_presets() -> None:
     st.subheader("Or begin with a preset", anchor=False)
     with st.grid(min_column_width=200, border=True):
@@ -86,3 +106,4 @@ else:
     )
     lessons.show_list()
     offer_presets()
+    offer_warp()

@@ -32,6 +32,7 @@ ANSWERS = {
     5: "Hard intervention on Z2",
     6: "Only who is whose ancestor",
     7: "It falls to about a tenth",
+    8: "Z2 only",
 }
 
 

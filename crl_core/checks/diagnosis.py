@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from crl_core.checks.diagnosis_curvature import mixing_advice, unknown_transform
 from crl_core.checks.diagnosis_moments import (
     differences,
     latent_count,
@@ -16,6 +17,7 @@ from crl_core.checks.diagnosis_targets import hardness, shared_targets, single_m
 from crl_core.environments import MIN_SAMPLES, Environments, checked_environments, thinned
 from crl_core.errors import InputError, listed
 from crl_core.frame import Frame, find_frame
+from crl_core.general.records import Mixing
 from crl_core.recovery.claims import ALWAYS_ASSUMES
 from crl_core.recovery.result import Recovery
 from crl_core.threads import single_threaded
@@ -51,7 +53,7 @@ def _answers(
     shifts = mean_shifts(samples, data.names, recovery is not None and recovery.identified != "nothing")
     yield shifts
     if recovery:
-        latents = [recovery.transform(rows) for rows in glances]
+        latents = [frame.whiten(rows) @ recovery.steps.latents.encoder.T for rows in glances]
         # Under mere shifts any latents fit as well as any others, so a second target has no meaning.
         blind = Item("mechanism", "unknown", "A shift of means cannot be traced to one mechanism or several.")
         yield blind if shifts.verdict == "fails" else single_mechanisms(recovery, latents)
@@ -81,31 +83,46 @@ def _usable(
     )
 
 
+def _straightened(control: Any, others: Mapping[str, Any], recovery: Recovery) -> tuple[Environments, Frame]:
+    """The data as the linear steps saw them."""
+    data = checked_environments(control, others)
+    if straight := recovery.straightened:
+        data = data.through(lambda rows: straight.link(thinned(rows, MOST_ROWS)))
+    return data, recovery.frame
+
+
 def diagnose(
-    environments: Mapping[str, Any], outcome: Recovery | InputError, latents: int | None
+    environments: Mapping[str, Any],
+    outcome: Recovery | InputError,
+    latents: int | None,
+    mixing: Mixing = "linear",
 ) -> Diagnosis:
     """`environments` holds the control first, and `outcome` is what `recover` gave or raised for them."""
     (_, control), *rest = environments.items()
     recovery, others = outcome if isinstance(outcome, Recovery) else None, dict(rest)
     with single_threaded():
-        found = (
-            (checked_environments(control, others), recovery.frame)
-            if recovery
-            else _usable(control, others, latents)
-        )
+        found = _straightened(control, others, recovery) if recovery else _usable(control, others, latents)
         items = list(_answers(*found, len(others), recovery)) if found else []
+    size = found[1].size if found else latents or max(1, len(others))
+    if mixing != "linear" and not recovery:  # without a link, only this question is blind to curves
+        items, size = [item for item in items if item.key == "differs"], min(size, max(1, len(others)))
+    if mixing == "nonlinear":
+        items, size = [*items, *unknown_transform(len(others))], max(1, len(others) // 2)
     if found and (unusable := listed(name for name in others if name not in found[0].names)):
         aside = f"This leaves out {unusable}, which cannot be used."
         items = [replace(item, details=(aside, *item.details)) for item in items]
-    size = found[1].size if found else latents or max(1, len(others))
     rows = {name: len(table) for name, table in environments.items()}
     answered = {
         item.key: item for item in [*items, sample_sizes(rows, size, recovery), _untestable(recovery)]
     }
     unanswered = "This cannot be examined until recovery runs."
-    return Diagnosis(
+    diagnosis = Diagnosis(
         tuple(answered.get(key) or Item(key, "unknown", unanswered) for key in QUESTIONS),
         recovery is not None and recovery.identified != "nothing",
         "" if recovery else str(outcome),
         recovery.warnings[0] if recovery and recovery.warnings else "",
     )
+    if found and mixing == "linear" and diagnosis.verdict != "holds":
+        with single_threaded():
+            return replace(diagnosis, advice=mixing_advice(found[0]))
+    return diagnosis

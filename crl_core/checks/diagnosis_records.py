@@ -109,6 +109,7 @@ class Diagnosis:
     claimed: bool  # recovery ran, and claims something
     refusal: str = ""  # why recovery could not run, if it could not
     warning: str = ""  # recovery's first, which explains a lost claim where no one question does
+    advice: str = ""  # another mixing to try, where a linear one is in doubt and the data look curved
 
     def __getitem__(self, key: Key) -> Item:
         return next(item for item in self.items if item.key == key)
@@ -134,4 +135,5 @@ class Diagnosis:
             opening = "The method applies to these data, with reservations."
         else:
             return "Nothing in these data speaks against the method."
-        return opening + f" Failed: {failed}." * bool(failed) + f" In doubt: {doubted}." * bool(doubted)
+        findings = f" Failed: {failed}." * bool(failed) + f" In doubt: {doubted}." * bool(doubted)
+        return f"{opening}{findings} {self.advice}".rstrip()

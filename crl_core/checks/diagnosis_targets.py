@@ -49,7 +49,8 @@ def single_mechanisms(recovery: Recovery, latents: Sequence[Array]) -> Item:
         f"{environments[m]} also changes latent {named(names, flagged[m])}."
         for m in np.flatnonzero(several)[:MOST_NAMED].tolist()
     ]
-    causes = "A second target does this. So can a hidden cause, a missed latent or a nonlinear transform."
+    curve = "a nonlinear transform" if recovery.mixing == "linear" else "a curve that was not fully undone"
+    causes = f"A second target does this. So can a hidden cause, a missed latent or {curve}."
     verdict: Answer = "marginal" if claimed else "fails"
     return Item("mechanism", verdict, sentence, (*details, causes, *_caveat(recovery)), evidence)
 

@@ -57,20 +57,22 @@ class Analysis:
 def analyse(dataset: Dataset, settings: Settings | None = None, progress: Progress | None = None) -> Analysis:
     """Raises `InputError` for bad settings only. Data that recovery refuses still get a diagnosis."""
     settings, progress = settings or Settings(), progress or silent
-    settings.numbered_pairs(list(dataset.interventional))
+    settings.require_usable(list(dataset.interventional))
     scored = usable_truth(dataset) if dataset.truth_columns else None
-    first = 0.9 if settings.resamples == 0 else 0.4
+    first = 0.9 if settings.resamples == 0 else 0.7 if settings.mixing == "nonlinear" else 0.4
     try:
         recovery = settings.recover(
             dataset.observational, dataset.interventional, portion(progress, 0, first)
         )
     except InputError as refusal:
-        return Analysis(dataset, settings, diagnose(dataset.environments, refusal, settings.latents))
+        return Analysis(
+            dataset, settings, diagnose(dataset.environments, refusal, settings.latents, settings.mixing)
+        )
     progress(first, "Diagnosing")
     return Analysis(
         dataset,
         settings,
-        diagnose(dataset.environments, recovery, settings.latents),
+        diagnose(dataset.environments, recovery, settings.latents, settings.mixing),
         recovery,
         find_loadings(dataset, recovery),
         edge_stability(dataset, settings, recovery, portion(progress, first + 0.05, 1)),

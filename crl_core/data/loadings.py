@@ -8,7 +8,7 @@ from crl_core.arrays import Array, Indices
 from crl_core.data.records import Dataset
 from crl_core.environments import thinned
 from crl_core.errors import InputError
-from crl_core.metrics import best_matching, correlation_table
+from crl_core.metrics import best_matching, correlation_table, rank_correlation_table
 from crl_core.recovery.result import Recovery
 
 MOST_CELLS = 4_000_000  # loadings are regressed on about this many numbers
@@ -21,6 +21,11 @@ class Loadings:
     latents: tuple[str, ...]
     columns: tuple[str, ...]
     values: Array
+    linear: bool = True  # otherwise they are the best straight summary of a curved transform
+
+    @property
+    def caveat(self) -> str:
+        return "The transform is curved, so these are its best straight summary." * (not self.linear)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,10 +35,15 @@ class TruthScore:
     columns: tuple[str, ...]
     matching: Indices  # the recovered latent that stands for each; -1 if there are too few
     correlations: Array  # absolute; 0 without a match
+    rank_correlations: Array
 
     @property
     def mcc(self) -> float:
         return float(self.correlations.mean())
+
+    @property
+    def rank_correlation(self) -> float:
+        return float(self.rank_correlations.mean())
 
 
 def find_loadings(dataset: Dataset, recovery: Recovery) -> Loadings:
@@ -44,7 +54,7 @@ def find_loadings(dataset: Dataset, recovery: Recovery) -> Loadings:
     centred = rows - rows.mean(axis=0, dtype=float)
     spread = centred.std(axis=0)
     values = np.divide(inverse @ centred, spread, out=np.zeros((len(inverse), len(spread))), where=spread > 0)
-    return Loadings(recovery.names, dataset.columns, values)
+    return Loadings(recovery.names, dataset.columns, values, recovery.mixing == "linear")
 
 
 def usable_truth(dataset: Dataset) -> Indices:
@@ -60,8 +70,8 @@ def usable_truth(dataset: Dataset) -> Indices:
 
 def score_truth(dataset: Dataset, recovery: Recovery, rows: Indices) -> TruthScore:
     truth = dataset.truth[dataset.observational_name][rows]
-    table = correlation_table(truth, recovery.transform(dataset.observational)[rows])
-    matching = best_matching(table)
-    return TruthScore(
-        dataset.truth_columns, matching, table[np.arange(len(table)), matching] * (matching >= 0)
-    )
+    latents = recovery.transform(dataset.observational)[rows]
+    straight, ranked = correlation_table(truth, latents), rank_correlation_table(truth, latents)
+    matching = best_matching(ranked if recovery.mixing == "nonlinear" else straight)
+    cells, matched = (np.arange(len(matching)), matching), matching >= 0
+    return TruthScore(dataset.truth_columns, matching, straight[cells] * matched, ranked[cells] * matched)

@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from crl_core.errors import InputError, listed
+from crl_core.general.pairs import checked_pairs
+from crl_core.general.records import Mixing, Objective
 from crl_core.progress import Progress
 from crl_core.recovery.pipeline import recover
 from crl_core.recovery.result import Recovery
@@ -19,16 +21,20 @@ class Settings:
     """The arguments of `recover`, with environments by name, and the number of resamples."""
 
     intervention: Literal["hard", "soft"] = "soft"
-    mixing: str = "linear"
+    mixing: Mixing = "linear"
     scores: str = "auto"
     pairs: tuple[tuple[str, str], ...] | None = None  # environments that share a target; None finds them
     latents: int | None = None  # None takes it from the data
     seed: int = 0
     resamples: int | None = None  # for each edge's stability: 0 for none, None for an affordable number
+    objective: Objective = "fast"  # what trains the encoder of a nonlinear mixing
 
     def __post_init__(self) -> None:
         """A mistyped setting is refused here, so that it never passes for a fault of the data."""
-        for name, choices in (("intervention", ("soft", "hard")), ("scores", tuple(sources()))):
+        offered = {"intervention": ("soft", "hard"), "scores": tuple(sources())}
+        for name, choices in (
+            offered | {"mixing": get_args(Mixing), "objective": get_args(Objective)}
+        ).items():
             if (choice := getattr(self, name)) not in choices:
                 raise InputError(f"`{name}` must be one of {listed(choices)}, not {choice!r:.60}.")
         for name, least in (("latents", 1), ("seed", 0), ("resamples", 0)):
@@ -49,7 +55,16 @@ class Settings:
             raise InputError(
                 f"`pairs` names {listed(unknown)}, but the interventional environments are {listed(names)}."
             )
-        return [(names.index(first), names.index(second)) for first, second in self.pairs]
+        return list(checked_pairs(self.pairs, names))
+
+    def require_usable(self, names: list[str]) -> None:
+        """Of settings that are each valid, but not together or not for these environments."""
+        self.numbered_pairs(names)
+        if self.mixing == "nonlinear" and self.intervention != "hard":
+            raise InputError(
+                "A nonlinear mixing is identifiable from two hard interventions per latent, not from soft "
+                "ones. If yours are hard, declare them so."
+            )
 
     def recover(self, observational: Any, interventional: Mapping[str, Any], progress: Progress) -> Recovery:
         return recover(
@@ -62,4 +77,5 @@ class Settings:
             latents=self.latents,
             seed=self.seed,
             progress=progress,
+            objective=self.objective,
         )

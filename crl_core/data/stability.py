@@ -27,14 +27,18 @@ class Stability:
     resamples: int
     refused: int  # resamples that recovery could not use; they count as having no edge
     rows: int  # of a typical environment in one resample
+    fixed_link: bool = False  # the encoder that was trained on all the rows served every resample
 
     @property
     def sentence(self) -> str:
         refused = f" {self.refused} could not be used, and count against every edge." * bool(self.refused)
+        fixed = " The nonlinear encoder is not trained again, so its own error is not counted."
         return (
             f"Stability is the share of {self.resamples} recoveries that find the edge, each on a "
             f"random half of the rows or fewer ({self.rows:,} in a typical environment). With fewer rows a "
             f"weak edge drops out, and a wrong assumption gives the same wrong edge every time.{refused}"
+            + fixed
+            * self.fixed_link
         )
 
 
@@ -62,9 +66,14 @@ def edge_stability(
     if not resamples or recovery.identified == "nothing" or not recovery.adjacency.any():
         return None
     tables = [table.to_numpy() for table in dataset.environments.values()]
+    link = recovery.straightened.link if recovery.straightened and recovery.mixing == "nonlinear" else None
+    if link:
+        tables = [link(table) for table in tables]
+        settings = replace(settings, mixing="linear", latents=len(recovery.names))
     sizes = [min(len(table) // 2, MOST_ROWS) for table in tables]
+    settings = replace(settings, pairs=None)  # they were checked on all the rows
     # With fewer rows, "auto" might choose another estimator than the one whose edges are in question.
-    if settings.scores == "auto" and settings.mixing == "linear":
+    if settings.scores == "auto":
         settings = replace(settings, scores=recovery.steps.scores.source)
     random, counts, refused = np.random.default_rng(settings.seed), np.zeros(recovery.adjacency.shape), 0
     for done in range(resamples):
@@ -83,7 +92,7 @@ def edge_stability(
             refused += 1
         else:
             counts += _aligned(again, recovery)
-    return Stability(counts / resamples, resamples, refused, int(np.median(sizes)))
+    return Stability(counts / resamples, resamples, refused, int(np.median(sizes)), link is not None)
 
 
 def _relabelled(progress: Progress, activity: str) -> Progress:

@@ -1,16 +1,13 @@
-"""An analysis of a user's data as plain values: the content of result.json, and of encoder.csv."""
+"""An analysis of a user's data as plain values: the content of result.json."""
 
 from dataclasses import asdict
 from typing import Any
-
-import numpy as np
 
 from crl_core import __version__
 from crl_core.checks.diagnosis_records import Item
 from crl_core.data.analysis import Analysis
 from crl_core.data.records import Dataset
 from crl_core.io.results import FORMAT, VERSION, describe_recovery, plain
-from crl_core.io.spreadsheets import csv_text
 from crl_core.recovery.result import Recovery
 
 
@@ -44,12 +41,13 @@ def _describe_results(analysis: Analysis, recovery: Recovery) -> dict[str, Any]:
         described["loadings"] = dict(zip(names, analysis.loadings.values, strict=True))
     if truth := analysis.truth:
         nodes = [
-            {"name": name, "latent": names[match] if match >= 0 else None, "correlation": correlation}
-            for name, match, correlation in zip(
-                truth.columns, truth.matching, truth.correlations, strict=True
+            {"name": name, "latent": names[match] if match >= 0 else None}
+            | {"correlation": correlation, "rank_correlation": ranked}
+            for name, match, correlation, ranked in zip(
+                truth.columns, truth.matching, truth.correlations, truth.rank_correlations, strict=True
             )
         ]
-        described["truth"] = {"mcc": truth.mcc, "nodes": nodes}
+        described["truth"] = {"mcc": truth.mcc, "rank_correlation": truth.rank_correlation, "nodes": nodes}
     return described
 
 
@@ -72,6 +70,7 @@ def describe_analysis(analysis: Analysis) -> dict[str, Any]:
                 "verdict": diagnosis.verdict,
                 "sentence": diagnosis.sentence,
                 "refusal": diagnosis.refusal or None,
+                "advice": diagnosis.advice or None,
                 "items": [_describe_item(item) for item in diagnosis.items],
             },
             "data": _describe_data(analysis.dataset),
@@ -79,14 +78,6 @@ def describe_analysis(analysis: Analysis) -> dict[str, Any]:
             "program": {"name": "CRL Explorer", "version": __version__},
         }
     )
-
-
-def encoder_files(recovery: Recovery) -> dict[str, str]:
-    """What takes new samples to the latents: each is the sum over columns of (value − centre) × weight."""
-    weights = recovery.frame.projection @ recovery.steps.latents.encoder.T
-    numbers = np.column_stack([recovery.frame.centre, weights]).tolist()
-    rows = ([column, *row] for column, row in zip(recovery.columns, numbers, strict=True))
-    return {"encoder.csv": csv_text([[*spare_names(("column", "centre"), recovery), *recovery.names], *rows])}
 
 
 def spare_names(wanted: tuple[str, ...], recovery: Recovery) -> list[str]:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from crl_core.data.analysis import Analysis
 from crl_core.frame.record import blocks
-from crl_core.io.analysis_results import describe_analysis, encoder_files, spare_names
+from crl_core.io.analysis_results import describe_analysis, spare_names
+from crl_core.io.encoders import encoder_files
 from crl_core.io.graph_files import GRAPH_FORMATS, write_graph
 from crl_core.io.report_html import report_html
 from crl_core.io.results import claim_files

@@ -18,7 +18,11 @@ from crl_core.plots.analysis import (
     stability_figure,
 )
 from crl_core.plots.diagnosis import item_figure
+from crl_core.plots.general import pairing_figure
+from crl_core.plots.general_narration import pairing
 from crl_core.plots.graph_svg import graph_svg
+from crl_core.plots.narration import Caption
+from crl_core.plots.walk import Walk
 
 WIDTH = 1080  # pixels
 ITEM_WIDTH = 620
@@ -47,6 +51,13 @@ def _graph(analysis: Analysis) -> str:
     return graph_svg(claimed_view(analysis), notes)
 
 
+def _pairing(analysis: Analysis) -> tuple[go.Figure, Caption] | None:
+    if not (analysis.recovery and analysis.recovery.pairing):
+        return None
+    walk = Walk(analysis.recovery, analysis.dataset.observational.to_numpy())
+    return pairing_figure(walk), pairing(walk)
+
+
 def report_html(analysis: Analysis) -> str:
     loadings = analysis.loadings
     firsts = range(0, len(loadings.latents) if loadings else 0, MOST_PANELS)
@@ -55,6 +66,7 @@ def report_html(analysis: Analysis) -> str:
         analysis=analysis,
         items=[(item, item_figure(item, ITEM_WIDTH)) for item in analysis.diagnosis.items],
         graph=_graph(analysis) if analysis.diagnosis.claimed else None,
+        pairing=_pairing(analysis),
         stable=STABLE,
         stability=stability_figure(analysis, WIDTH),
         loadings=[loadings_figure(loadings, WIDTH, first) for first in firsts if loadings],

@@ -10,6 +10,7 @@ TERMS = {
         "Without children, every parent counts.",
     ),
     "Rank": (r"ranks?\b", "The number of separate directions in which a set of vectors varies."),
+    "Transform": (r"transform", "What turns the latents Z into the measurements X."),
     "Estimated scores": (
         r"(estimated|exact) scores?",
         "Worked out from samples. Exact scores come from the true formulas, which only a simulation knows.",
@@ -21,7 +22,10 @@ TERMS = {
     ),
     "Hard intervention": (r"hard\b", "Sets its target at random, ignoring the target's parents."),
     "Soft intervention": (r"soft\b", "Alters how its target is made, but the parents may still matter."),
-    "Encoder": (r"encoder", "A recipe of weighted sums that turns the measurements X into guesses Ẑ at Z."),
+    "Encoder": (
+        r"encoder",
+        "A recipe, often of weighted sums, that turns the measurements X into guesses Ẑ at Z.",
+    ),
     "Score": (
         r"scores?\b",
         "The slope of the log density, one number per variable: which way, and how steeply, "

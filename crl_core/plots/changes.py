@@ -17,6 +17,7 @@ ACROSS = "Environment"
 
 def _panels(walk: Walk, changes: ChangeMatrix, title: str, raw: bool = False) -> tuple[Panel, Panel]:
     """The magnitudes, then the 0/1 pattern."""
+    title = "arctanh X" if raw and walk.recovery.mixing == "tanh" else title
     heading = f"<b>{title}</b>: {changes.pattern.sum()} of {changes.pattern.size} change"
     if raw:
         changes = permuted(changes, np.arange(len(changes.rows))[:MOST_ROWS], np.arange(len(changes.columns)))

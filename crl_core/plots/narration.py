@@ -27,7 +27,7 @@ def _count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
-def _if_claimed(walk: Walk, sentence: str, otherwise: str = "") -> str:
+def if_claimed(walk: Walk, sentence: str, otherwise: str = "") -> str:
     """A guarantee holds only where the run identifies something."""
     return otherwise if walk.recovery.identified == "nothing" else sentence
 
@@ -129,6 +129,8 @@ def edge_evidence(walk: Walk) -> Caption:
 
 
 def _how_found(walk: Walk) -> str:
+    if walk.by_pairs:
+        return "Here the score difference within each pair of environments gives one row directly."
     if _modelled(walk):
         return "Here it comes with the model that was fitted to the samples."
     if walk.estimated:
@@ -151,7 +153,7 @@ def sparsest(walk: Walk) -> Caption:
             * _modelled(walk),
             r"\hat Z_i = h_i^\top X, \qquad h_i \in \operatorname{span}\{\, s^{m_i}(x) - s(x) \,\}",
             f"An encoder with {_count(changes, 'change')}. "
-            + _if_claimed(walk, f"It is right up to mixing with ancestors{_error(walk)}."),
+            + if_claimed(walk, f"It is right up to mixing with ancestors{_error(walk)}."),
         )
     return Caption(
         "Find the encoder with the fewest changes.",
@@ -159,7 +161,7 @@ def sparsest(walk: Walk) -> Caption:
         "so none is sparser than the true one (Lemma 11). " + _how_found(walk),
         r"\hat T \in \arg\min_U \big\|\Delta_X(U^\top)\big\|_0, \qquad \hat Z = \hat T^{+} X",
         f"An encoder with {_count(changes, 'change')}. "
-        + _if_claimed(walk, "Its rows are latents, in no order yet.", "Its rows need not be latents here.")
+        + if_claimed(walk, "Its rows are latents, in no order yet.", "Its rows need not be latents here.")
         + " In step 4 you can try to beat it by hand.",
     )
 
@@ -171,7 +173,7 @@ def order(walk: Walk) -> Caption:
         for m in changes.columns
         if recovery.targets[m] >= 0
     ]
-    found = _if_claimed(walk, "A causal order", "An order, which need not be causal here")
+    found = if_claimed(walk, "A causal order", "An order, which need not be causal here")
     return Caption(
         "Sort it into a triangle.",
         "Causes come before their effects, so rows and columns can be shuffled until nothing lies below the "
@@ -183,13 +185,11 @@ def order(walk: Walk) -> Caption:
 
 def graph_title(walk: Walk, final: bool) -> str:
     only_ancestors = walk.ancestral and not (final and walk.recovery.steps.unmixing.applied)
-    return _if_claimed(
-        walk, f"Recovered {'ancestors' if only_ancestors else 'graph'}", "A guess, not a claim"
-    )
+    return if_claimed(walk, f"Recovered {'ancestors' if only_ancestors else 'graph'}", "A guess, not a claim")
 
 
-def _graph_with(walk: Walk, edges: int) -> str:
-    return f"{_if_claimed(walk, 'A graph', 'Only a guess,')} with {_count(edges, 'edge')}."
+def graph_with(walk: Walk, edges: int) -> str:
+    return f"{if_claimed(walk, 'A graph', 'Only a guess,')} with {_count(edges, 'edge')}."
 
 
 def graph(walk: Walk) -> Caption:
@@ -201,7 +201,7 @@ def graph(walk: Walk) -> Caption:
             "Above the diagonal, a column lists latents upstream of its target. While the latents are mixed, "
             "a parent cannot be told from an earlier ancestor, so every ancestor gets an arrow.",
             r"\mathrm{an}(i) = \{\, j : \text{a path of ones in } K \text{ leads from } j \text{ to } i \,\}",
-            f"{_count(edges, 'pair')} of ancestor and descendant{_if_claimed(walk, '', ', as a guess')}. "
+            f"{_count(edges, 'pair')} of ancestor and descendant{if_claimed(walk, '', ', as a guess')}. "
             + more,
         )
     return Caption(
@@ -211,7 +211,7 @@ def graph(walk: Walk) -> Caption:
         + " With estimated scores, a statistical test decides each entry."
         * walk.estimated,
         r"\mathrm{pa}(i) = \{\, j \ne i : K_{j,i} = 1 \,\}",
-        f"{_graph_with(walk, edges)} {_surrounded(walk)}",
+        f"{graph_with(walk, edges)} {_surrounded(walk)}",
     )
 
 
@@ -235,19 +235,22 @@ def mixing(walk: Walk) -> Caption:
         found = f"Outside the allowed pattern, the largest weight is {outside:.3f}."
     if walk.ancestral:
         return Caption(
-            _if_claimed(
+            if_claimed(
                 walk, "Latents may still contain their ancestors.", "Any latent may stay mixed in this run."
             ),
             "Without Assumption 3 the scores cannot separate a latent from what lies upstream of it.",
             r"\hat Z_i = c_i Z_i + \sum\nolimits_{j \in \mathrm{an}(i)} b_{ij} Z_j",
-            f"{_if_claimed(walk, f'Roots are recovered {scale}', 'No guarantee.')} {found}",
+            f"{if_claimed(walk, f'Roots are recovered {scale}', 'No guarantee.')} {found}",
         )
+    lead = "Only surrounded nodes stay mixed."
+    if walk.by_pairs:
+        lead = "Surrounded nodes could stay mixed, but here the pairs rule it out."
     return Caption(
-        _if_claimed(walk, "Only surrounded nodes stay mixed.", "Any latent may stay mixed in this run."),
+        if_claimed(walk, lead, "Any latent may stay mixed in this run."),
         "A node j surrounds i if it is a parent of i and of every child of i. Wherever the score changes "
         "along i it already changes along j, so adding Zj to Ẑi leaves no trace in the change matrix.",
         r"\hat Z_i = c_i Z_i + \sum\nolimits_{j \in \mathrm{sur}(i)} b_{ij} Z_j \qquad \text{(Theorem 13)}",
-        f"{_surrounded(walk)} {_if_claimed(walk, f'Any other latent is recovered {scale}')} {found}",
+        f"{_surrounded(walk)} {if_claimed(walk, f'Any other latent is recovered {scale}')} {found}",
     )
 
 
@@ -316,11 +319,19 @@ def unmixing(walk: Walk) -> Caption:
             formula,
             f"The interventions {why}, so the step is skipped and any mixing stays.",
         )
+    if walk.by_pairs:
+        return Caption(
+            "The pairs left no mixing to remove.",
+            "Two hard interventions on a latent differ along that latent alone, so step 2 already had its "
+            "own row. With one intervention each, the regression below would be needed.",
+            formula,
+            "Nothing is subtracted. Any correlation that shows is sampling error.",
+        )
     which = "latent" if recovery.targets.max() + 1 == len(walk.latents) else "latent that has an intervention"
     known = (
         f"Each {which} is {'nearly ' * walk.estimated}uncorrelated with its {others} in its own environment."
     )
-    doubt = _if_claimed(walk, "", " Here an assumption fails, so other mixing can remain.")
+    doubt = if_claimed(walk, "", " Here an assumption fails, so other mixing can remain.")
     if walk.truth and not doubt:
         scenario = walk.truth.run.simulation.world.scenario
         if scenario.replace(declared="truthful").intervention == "soft":
@@ -347,17 +358,33 @@ def final_graph(walk: Walk) -> Caption:
         "With the mixing gone, an environment no longer changes the score at its target's earlier ancestors. "
         "What is left above the diagonal are the parents.",
         r"\mathrm{pa}(i) = \{\, j \ne i : K_{j,i} = 1 \,\}",
-        f"{_graph_with(walk, walk.recovery.adjacency.sum())} {walk.recovery.evidence.method}",
+        f"{graph_with(walk, walk.recovery.adjacency.sum())} {walk.recovery.evidence.method}",
     )
 
 
 def latents(walk: Walk) -> Caption:
-    sentence = "The final encoder turns any observation into latents. Their scale and sign cannot be known."
+    mixing = walk.recovery.mixing
+    sentence = "The final encoder turns any observation into latents. " + (
+        "An invertible function of each would fit the data as well, so it cannot be known."
+        if walk.learned
+        else "Their scale and sign cannot be known."
+    )
     known = f"{_count(len(walk.latents), 'latent')}, each with mean 0 and variance 1."
     if walk.truth:
         comparison = walk.truth.run.comparison
-        sentence += " So a straight line of any slope is a perfect recovery, and a cloud shows mixing."
-        known = f"Mean correlation with the truth (MCC): {comparison.mcc:.4f}. Wrong edges: {comparison.shd}."
+        perfect = (
+            "any curve that only rises or only falls" if walk.learned else "a straight line of any slope"
+        )
+        sentence += f" So {perfect} is a perfect recovery, and a cloud shows mixing."
+        sentence += " Rank correlation gives such a curve 1; MCC asks for a straight line." * walk.learned
+        known = f"Mean correlation with the truth (MCC): {comparison.mcc:.4f}."
+        known += f" Rank correlation: {comparison.rank_correlation:.4f}." * (mixing != "linear")
+        known += f" Wrong edges: {comparison.shd}."
     if len(walk.latents) > MOST_PANELS:
         known += f" The picture shows the {'worst' if walk.truth else 'first'} {MOST_PANELS} latents."
-    return Caption("Encode the observations.", sentence, r"\hat Z = \hat T^{+} X", known)
+    formula = {
+        "linear": r"\hat Z = \hat T^{+} X",
+        "tanh": r"\hat Z = \hat T^{+} \operatorname{arctanh} X",
+        "nonlinear": r"\hat Z = h(X), \qquad \text{at best } \hat Z_i = \varphi_i(Z_i)",
+    }
+    return Caption("Encode the observations.", sentence, formula[mixing], known)

@@ -103,10 +103,12 @@ def figure(
     columns: int | None = None,
     shares: Sequence[float] = (),
     width: int = 1150,
+    spare: int = 0,
 ) -> go.Figure:
     """Lay panels out in rows, of equal height unless given `shares`, for a page about `width` pixels wide.
 
     The room for labels is worked out here, since Plotly's automatic margins draw a figure several times.
+    `spare` pixels stay free at the bottom.
     """
     columns = columns or len(panels)
     rows = math.ceil(len(panels) / columns)
@@ -117,7 +119,12 @@ def figure(
         26 + TITLE * ("title" in panel.x) + 0.7 * _label_width(panel.x) * bool(slant)
         for panel, slant in zip(panels, slants, strict=True)
     ]
-    margin = {"l": beside, "r": 16, "t": 58 if legend else 30, "b": max(below[(rows - 1) * columns :])}
+    margin = {
+        "l": beside,
+        "r": 16,
+        "t": 58 if legend else 30,
+        "b": spare + max(below[(rows - 1) * columns :]),
+    }
     inner = height - margin["t"] - margin["b"]
     gap, row_gap = (beside + 16) / width, (max(below[:columns]) + 30) / inner
     wide = (1 - gap * (columns - 1)) / columns

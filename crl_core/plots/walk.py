@@ -9,6 +9,7 @@ import numpy as np
 
 from crl_core.arrays import Array, Indices, Mask
 from crl_core.checks.markov import MOST_SAMPLES, MarkovEvidence, markov_evidence
+from crl_core.general.records import Pairing, Training
 from crl_core.graphs import closure, named_graph
 from crl_core.metrics import Comparison, exact_factors, mixing_matrix
 from crl_core.model.scenario import EXACT, Scenario
@@ -20,6 +21,7 @@ from crl_core.plots.panels import Label, column_labels
 from crl_core.recovery.changes import remix
 from crl_core.recovery.records import ChangeMatrix
 from crl_core.recovery.result import Recovery
+from crl_core.recovery.structure import PAIRED_METHOD
 from crl_core.runs import Run
 
 MOST_NOTED = 8  # nodes; in a larger graph, notes would cover the edges
@@ -99,6 +101,26 @@ class Walk:
     @property
     def estimated(self) -> bool:
         return self.recovery.steps.scores.source != EXACT
+
+    @property
+    def learned(self) -> bool:
+        """The transform was unknown, so an encoder was trained."""
+        return self.recovery.mixing == "nonlinear"
+
+    @property
+    def by_pairs(self) -> bool:
+        """Each encoder row came from a pair of hard interventions, so no mixing was left to remove."""
+        return self.recovery.evidence.method == PAIRED_METHOD
+
+    @property
+    def pairing(self) -> Pairing:
+        assert self.recovery.pairing
+        return self.recovery.pairing
+
+    @property
+    def training(self) -> Training:
+        assert self.recovery.straightened and self.recovery.straightened.training
+        return self.recovery.straightened.training
 
     @cached_property
     def latents(self) -> list[Label]:

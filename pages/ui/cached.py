@@ -61,13 +61,12 @@ def simulation(scenario: Scenario) -> Simulation:
 
 
 def walk(scenario: Scenario) -> Walk:
-    """The recovery, with the run that it came from as its truth. Estimated scores make it a job."""
+    """The recovery, with the run that it came from as its truth. Estimating or training is a job."""
     entry = _entry(scenario)
     if scenario.scores not in entry.walks:
         compute = partial(recover_simulated, scenario, entry.simulation)
-        recovery = (
-            compute() if scenario.source == EXACT else jobs.result((_key(scenario), scenario.scores), compute)
-        )
+        quick = scenario.source == EXACT and scenario.mixing != "nonlinear"
+        recovery = compute() if quick else jobs.result((_key(scenario), scenario.scores), compute)
         entry.walks.setdefault(scenario.scores, Walk.of(Run.of(entry.simulation, recovery)))
     return entry.walks[scenario.scores]
 

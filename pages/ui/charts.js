@@ -31,7 +31,7 @@ async function draw(plot) {
   if (!width || plot.drawn === wanted) return;
   plot.drawn = wanted;
   const [color, background, border, family] = theme;
-  const { data, layout } = JSON.parse(spec);
+  const { data, layout, frames } = JSON.parse(spec);
   const font = { color, family, size: 12 };
   const template = {
     layout: {
@@ -49,7 +49,7 @@ async function draw(plot) {
     modeBarButtons: [["toImage", "resetScale2d"]],
     toImageButtonOptions: { filename: name, scale: 2 },
   };
-  return Plotly.react(plot, data, { ...layout, width, template }, config);
+  return Plotly.react(plot, { data, layout: { ...layout, width, template }, config, frames });
 }
 
 export default function ({ parentElement, data }) {

@@ -4,16 +4,18 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 import pandas as pd
 import streamlit as st
 
 from crl_core.data import Dataset, Suggestion
 from crl_core.errors import InputError, listed
+from crl_core.general.records import Mixing
 from crl_core.scores.sources import sources
 from pages.ui import uploads
 from pages.ui.controls import bound
+from pages.ui.objectives import LABELS
 from pages.ui.studies import DIAGNOSIS, Study, explained
 from pages.ui.text import plain
 
@@ -65,13 +67,52 @@ def _choose_columns(study: Study, suggestion: Suggestion) -> None:
         )
 
 
+def _setting(study: Study, name: str) -> dict[str, Any]:
+    def change(value: Any) -> None:
+        study.settings = replace(study.settings, **{name: value})
+
+    return bound(f"data_{name}", getattr(study.settings, name), change)
+
+
+def _choose_pairs(study: Study, suggestion: Suggestion) -> None:
+    """One list, read two by two, so that nothing grows with the number of pairs."""
+    names = [name for name in suggestion.environments if name != study.selection().observational]
+    now = [name for name in study.paired if name in names]
+    st.multiselect(
+        "Pairs",
+        names,
+        placeholder="Found from the data",
+        help="If you know which environments share a target, pick them all, each right after its partner.",
+        wrap=len(now) <= MOST_NAMED,
+        **bound("data_pairs", now, study.pair),
+    )
+    if now != list(study.paired):
+        study.pair(now)
+    if now:
+        pairs = [" with ".join(pair) for pair in study.settings.pairs or ()]
+        single = [f"{now[-1]} with the one you pick next"] * (len(now) % 2)
+        st.caption(f"{plain(listed([*pairs, *single], MOST_NAMED))}.")
+
+
+def _choose_mixing(study: Study, suggestion: Suggestion) -> None:
+    mixing, pairs = st.columns([1.2, 3.3])
+    mixing.selectbox(
+        "Mixing",
+        get_args(Mixing),
+        format_func=str.capitalize,
+        help="How the latents become your columns: as weighted sums, as the tanh of such sums, or by any "
+        "smooth invertible transform, which needs two hard interventions for each latent.",
+        **_setting(study, "mixing"),
+    )
+    with pairs:
+        _choose_pairs(study, suggestion)
+    if study.settings.mixing == "nonlinear":
+        label, look = "Objective that trains the encoder", _setting(study, "objective")
+        st.radio(label, list(LABELS), format_func=LABELS.__getitem__, horizontal=True, **look)
+
+
 def _choose_settings(study: Study) -> None:
-    def setting(name: str) -> dict[str, Any]:
-        def change(value: Any) -> None:
-            study.settings = replace(study.settings, **{name: value})
-
-        return bound(f"data_{name}", getattr(study.settings, name), change)
-
+    setting = partial(_setting, study)
     kind, scores, latents, seed = st.columns([1.2, 1.45, 0.9, 0.95])
     kind.selectbox(
         "Interventions",
@@ -138,7 +179,11 @@ def _usable(study: Study) -> Dataset | None:
         elif study.selection().observational is None:
             st.info("**Which environment is the control?** The names do not make it evident, so choose it.")
         else:
-            return study.dataset()
+            dataset = study.dataset()
+            study.settings.require_usable(list(dataset.interventional))
+            if len(study.paired) % 2:
+                raise InputError(f"Pick a partner for {study.paired[-1]}, or clear the pairs.")
+            return dataset
     return None
 
 
@@ -158,6 +203,7 @@ def show_choices(study: Study) -> None:
         _choose_environments(study, suggestion)
         _choose_columns(study, suggestion)
         _choose_settings(study)
+        _choose_mixing(study, suggestion)
         dataset = _usable(study)
         look: dict[str, Any] = {"type": "primary", "icon": ":material/play_arrow:"}
         if study.result:

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from crl_core.data.analysis import Analysis
-from crl_core.io.analysis_results import encoder_files
+from crl_core.io.encoders import RECIPES, encoder_files
 from crl_core.io.graph_files import GRAPH_FORMATS, write_graph
 from crl_core.io.report import analysis_files, latents_csv
 from crl_core.io.report_html import report_html
@@ -75,7 +75,10 @@ def _show_truth(analysis: Analysis) -> None:
                 truth.columns, truth.matching, truth.correlations, strict=True
             )
         ]
-        st.info(f"**Mean correlation with your truth (MCC): {truth.mcc:.3f}.** {plain('; '.join(pairs))}.")
+        st.info(
+            f"**Mean correlation with your truth (MCC): {truth.mcc:.3f}.** {plain('; '.join(pairs))}. "
+            f"Mean rank correlation: {truth.rank_correlation:.3f}."
+        )
 
 
 def show_latents(result: Result) -> None:
@@ -95,7 +98,7 @@ def show_latents(result: Result) -> None:
     show(plots.loadings_figure(loadings, first=first), "loadings", "Each latent's loadings")
     st.markdown(
         "**Loadings.** How far each of your columns moves when one latent alone rises, both in standard "
-        "deviations of the control. A latent's sign and scale cannot be known."
+        f"deviations of the control. A latent's sign and scale cannot be known. {loadings.caveat}"
     )
     if figure := plots.environments_figure(analysis, first=first):
         show(figure, "environments", "Each latent in each environment")
@@ -124,7 +127,7 @@ def show_downloads(result: Result) -> None:
         st.markdown("Their values in every row that was used, and the encoder that gives them for new rows.")
         offer("Latents (CSV)", partial(latents_csv, analysis), "latents.csv")
         offer("Encoder (CSV)", lambda: encoder_files(recovery)["encoder.csv"], "encoder.csv")
-        st.caption("A latent is the sum over your columns of (value − centre) × weight.")
+        st.caption(RECIPES[recovery.mixing])
     with graph:
         st.subheader("The graph", anchor=False)
         unclaimed = "No edge is claimed, so these files hold the latents' names alone."

@@ -9,6 +9,7 @@ from crl_core.runs import why_estimated
 from crl_core.scores.sources import sources
 from pages.ui import jobs, state
 from pages.ui.controls import bound
+from pages.ui.objectives import use_objective
 from pages.ui.text import plain
 
 
@@ -34,14 +35,23 @@ def _use_exact() -> None:
     state.set_scenario(now.replace(scores=EXACT, confounders=(), transform=now.transform.replace(noise=0)))
 
 
+def _offer_quicker(scenario: Scenario) -> None:
+    if scenario.source != EXACT:
+        label = f"Use exact scores, without {scenario.obstacle}" if scenario.obstacle else "Use exact scores"
+        st.button(label, "use_exact", on_click=_use_exact)
+    if scenario.mixing == "nonlinear" and scenario.objective != "fast":
+        st.button("Use the fast objective", "use_fast", on_click=use_objective, args=("fast",))
+
+
 def show_wait(scenario: Scenario) -> None:
-    source = sources()[scenario.source]
-    label = f"Use exact scores, without {scenario.obstacle}" if scenario.obstacle else "Use exact scores"
-    jobs.show_unfinished(
-        "Estimating the scores from the samples",
-        f"{why_estimated(scenario)} {source.label}: {source.summary}",
-        lambda: st.button(label, "use_exact", on_click=_use_exact),
-    )
+    if scenario.mixing == "nonlinear":
+        title = "Training the encoder"
+        given = "the exact scores" if scenario.source == EXACT else "the samples alone"
+        about = f"The transform is unknown, so its inverse is learned from {given}."
+    else:
+        source = sources()[scenario.source]
+        title, about = "Estimating the scores from the samples", f"{source.label}: {source.summary}"
+    jobs.show_unfinished(title, f"{why_estimated(scenario)} {about}", lambda: _offer_quicker(scenario))
 
 
 def show_origin(walk: Walk) -> None:

@@ -32,5 +32,7 @@ function build(parent, names) {
 }
 
 export default function ({ parentElement, data }) {
-  parentElement.stepper ??= build(parentElement, data.names);
+  if (parentElement.names === `${data.names}`) return;
+  parentElement.stepper?.remove();
+  Object.assign(parentElement, { stepper: build(parentElement, data.names), names: `${data.names}` });
 }

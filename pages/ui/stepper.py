@@ -9,6 +9,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 STEPS = {1: "Scores", 2: "Sparsest", 3: "Order", 4: "Graph", 5: "Unmix", 6: "Latents"}
+LEARNING_STEPS = {1: "Data", 2: "Pairs", 3: "Objective", 4: "Train", 5: "Graph", 6: "Latents"}
 
 _HERE = Path(__file__)
 _component = st.components.v2.component(
@@ -18,9 +19,9 @@ _component = st.components.v2.component(
 )
 
 
-def step_places(heading: DeltaGenerator) -> dict[int, DeltaGenerator]:
+def step_places(heading: DeltaGenerator, names: dict[int, str]) -> dict[int, DeltaGenerator]:
     """Add the controls to the page's heading, and give each step's container."""
     with heading:
-        _component(key="stepper", data={"names": list(STEPS.values())}, width="content")
+        _component(key="stepper", data={"names": list(names.values())}, width="content")
     with st.container(gap=None):
-        return {step: st.container(key=f"walk_step_{step}") for step in STEPS}
+        return {step: st.container(key=f"walk_step_{step}") for step in names}

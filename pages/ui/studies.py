@@ -56,6 +56,7 @@ class Study:
     is_example: bool = False
     choices: Choices = field(default_factory=Choices)
     settings: Settings = field(default_factory=Settings)
+    paired: tuple[str, ...] = ()  # environments, each right after its partner
     view: str = FILES
     asked: Request | None = None  # until its analysis ends
     latest: Result | None = None
@@ -85,9 +86,15 @@ class Study:
         self.asked, self.latest, self._kept = None, None, {}
         if not self.uploads:
             self.choices, self.settings, self.is_example = Choices(), Settings(), False
+            self.paired = ()
 
     def choose(self, **changes: Any) -> None:
         self.choices = replace(self.choices, **changes)
+
+    def pair(self, names: Iterable[str]) -> None:
+        self.paired = tuple(names)
+        pairs = tuple(zip(self.paired[::2], self.paired[1::2], strict=False))
+        self.settings = replace(self.settings, pairs=pairs or None)
 
     def _once(self, name: str, given: Hashable, compute: Callable[[], Value]) -> Value:
         """Computed, or refused, anew only when the files or `given` change."""

@@ -1,6 +1,6 @@
 """The views of each step: a picture, a sentence, the formula and what is now known."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from weakref import WeakKeyDictionary
 
@@ -9,7 +9,7 @@ import streamlit as st
 
 from crl_core.errors import listed
 from crl_core.model.scenario import Scenario
-from crl_core.plots import changes, evidence, latents, narration
+from crl_core.plots import changes, evidence, general, general_narration, latents, narration
 from crl_core.plots.graph import scenario_view
 from crl_core.plots.walk import Walk
 from crl_core.recovery.result import CLAIMS
@@ -19,7 +19,8 @@ from pages.ui.charts import Chart, show
 from pages.ui.graph import show_graph
 from pages.ui.guard import section
 from pages.ui.hand_mixing import show_hand_mixing
-from pages.ui.stepper import step_places
+from pages.ui.objectives import choose_objective
+from pages.ui.stepper import LEARNING_STEPS, STEPS, step_places
 from pages.ui.text import plain
 
 MOST_LISTED = 60  # edges
@@ -93,8 +94,42 @@ def _graphs(step: int, walk: Walk, scenario: Scenario | None, final: bool) -> No
             )
     with verdict:
         show_verdict(walk.recovery)
-    show_caption(narration.final_graph(walk) if final else narration.graph(walk))
+    tell = general_narration.graph if walk.learned else narration.final_graph if final else narration.graph
+    show_caption(tell(walk))
     st.markdown(_edge_list(walk, final))
+
+
+def _objective(step: int, walk: Walk, scenario: Scenario | None, kind: str) -> None:
+    _picture(step, walk, general.objective_figure, partial(general_narration.objective, kind=kind))
+    choose_objective(scenario)
+
+
+def _learning_views(step: int, walk: Walk, scenario: Scenario | None) -> dict[str, Callable[[], None]]:
+    picture, objective = (
+        partial(partial, _picture, step, walk),
+        partial(partial, _objective, step, walk, scenario),
+    )
+    used = walk.training.objective
+    objectives = {"What was trained": objective(used)}
+    if used != "poster":
+        objectives["The poster's objective"] = objective("poster")
+    ends = {
+        "Ẑ against Z" if walk.truth else "The latents": picture(latents.latents_figure, narration.latents)
+    }
+    if walk.truth and general.has_grid(walk):
+        ends["The grid, there and back"] = picture(general.grid_figure, general_narration.grid)
+    views: list[Mapping[str, Callable[[], None]]] = [
+        {"An unknown transform": picture(general.data_figure, general_narration.data)},
+        {"Which share a target": picture(general.pairing_figure, general_narration.pairing)},
+        objectives,
+        {"From dense to diagonal": picture(general.training_figure, general_narration.training)},
+        {
+            "The graph": partial(_graphs, step, walk, scenario, final=True),
+            "The evidence for each edge": picture(evidence.edges_figure, narration.edge_evidence),
+        },
+        ends,
+    ]
+    return dict(views[step - 1])
 
 
 def _views(step: int, walk: Walk, scenario: Scenario | None) -> dict[str, Callable[[], None]]:
@@ -108,10 +143,18 @@ def _views(step: int, walk: Walk, scenario: Scenario | None) -> dict[str, Callab
     comparable = bool(walk.truth) and walk.estimated
     if comparable and walk.recovery.steps.unmixing.applied:
         unmixing[beside] = picture(_final_exact_figure, narration.beside_exact)
+    link = {}
+    if walk.recovery.mixing == "tanh":
+        link["Undo the tanh"] = picture(general.arctanh_figure, general_narration.arctanh)
+    pairs = {}
+    if walk.recovery.pairing:
+        pairs["Which share a target"] = picture(general.pairing_figure, general_narration.pairing)
     views: list[dict[str, Callable[[], None]]] = [
         {
+            **link,
             "In X, the changes are dense": picture(changes.raw_figure, narration.scores),
             "The spectra and the cut": picture(evidence.spectra_figure, narration.spectra),
+            **pairs,
         },
         {"From dense to sparse": picture(changes.sparsest_figure, narration.sparsest)},
         {"From sparse to triangular": picture(changes.order_figure, narration.order)}
@@ -137,7 +180,7 @@ def _views(step: int, walk: Walk, scenario: Scenario | None) -> dict[str, Callab
 def _show_step(step: int, fetch: Callable[[], Walk], scenario: Scenario | None) -> None:
     """Draw a step's open view only. `scenario` gives the true nodes' current positions."""
     walk = fetch().blind if presenter.hidden(scenario) else fetch()
-    views = _views(step, walk, scenario)
+    views = (_learning_views if walk.learned else _views)(step, walk, scenario)
     for tab, draw in zip(
         st.tabs(list(views), key=f"view_{step}", on_change="rerun"), views.values(), strict=True
     ):
@@ -145,7 +188,7 @@ def _show_step(step: int, fetch: Callable[[], Walk], scenario: Scenario | None) 
             with tab:
                 draw()
     if walk.recovery.identified == "nothing":
-        st.warning(f"{CLAIMS['nothing']} Step 4 gives the reasons beside the graph.")
+        st.warning(f"{CLAIMS['nothing']} Step {5 if walk.learned else 4} gives the reasons beside the graph.")
 
 
 def show_steps(title: str, walk: Callable[[], Walk], scenario: Scenario | None = None) -> None:
@@ -171,6 +214,6 @@ def show_steps(title: str, walk: Callable[[], Walk], scenario: Scenario | None =
                 "**The truth is hidden.** This is all that the method sees. Which graph made the data?"
             )
             presenter.reveal_button(scenario)
-    for step, place in step_places(heading).items():
+    for step, place in step_places(heading, LEARNING_STEPS if walk().learned else STEPS).items():
         with place:
             section(f"step_{step}", partial(_show_step, step, walk, scenario))

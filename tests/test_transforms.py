@@ -53,8 +53,15 @@ def test_more_bend_leaves_more_that_no_linear_map_explains(kind):
     assert unexplained(3) > 0.02
 
 
+def test_spare_columns_make_up_for_saturated_ones():
+    simulation = simulate(scenario("tanh", bend=25, observed=30))
+    assert np.abs(simulation.observational).max() == 1
+    encoded = simulation.world.decoder.encode(simulation.observational)
+    np.testing.assert_allclose(encoded, simulation.latents, atol=1e-10)
+
+
 def test_a_saturated_tanh_is_refused_by_name():
-    simulation = simulate(scenario("tanh", bend=25))
+    simulation = simulate(scenario("tanh", bend=25, observed=4))
     with pytest.raises(InputError, match="saturated"):
         simulation.world.score_differences(simulation.observational)
 

@@ -82,7 +82,9 @@ def _alike(scenario: Scenario, name: str) -> Scenario:
 
 
 def _saturate(scenario: Scenario, _: str) -> Scenario:
-    return scenario.replace(transform=scenario.transform.replace(bend=SATURATING_BEND))
+    return scenario.replace(
+        transform=scenario.transform.replace(bend=SATURATING_BEND, observed=len(scenario.nodes))
+    )
 
 
 def breakages_for(scenario: Scenario) -> list[Breakage]:
@@ -110,7 +112,7 @@ NONLINEAR_BREAKAGES = (
     Breakage(
         "saturate",
         "Saturate the tanh",
-        "T·Z reaches so far that some values of X round to ±1.",
+        "T·Z reaches so far that some values of X round to ±1, and no column is left to spare.",
         "saturation",
         _saturate,
         per_node=False,

@@ -109,7 +109,7 @@ def meant_for(effect: Effect) -> dict[str, Law]:
 
 
 def _two_hard(scenario: Scenario, name: str) -> Repair:
-    return Repair(f"Give {name} two hard interventions", partial(with_two_hard, scenario, name))
+    return Repair(f"Give {name} two different hard ones", partial(with_two_hard, scenario, name))
 
 
 def _pair(effect: Effect) -> Finding:
@@ -145,7 +145,7 @@ def pairs(effects: list[Effect]) -> Check:
         findings = [Finding(None, "fails", sentence, (bars,), None, lost, repair)]
     return Check(
         "pairs",
-        "Two hard interventions per node",
+        "Two hard ones per node",
         "GSCALE-I",
         "Under an unknown transform, every node needs two environments that cut it off from its parents.",
         r"\tilde s^i(z) - s^i(z) = \frac{d}{dz_i} \log \frac{\tilde q_i(z_i)}{q_i(z_i)}\; e_i",

@@ -16,6 +16,7 @@ from crl_core.model.parts import Part
 from crl_core.model.warps import Cubic, Elbow, Layer, pushed
 
 MAX_OBSERVED = 10_000
+NEARLY_FLAT = 1e-4  # a slope of tanh
 FLATTEST = 40.0  # tanh has long rounded to 1 here, and its slope is still above zero
 
 
@@ -110,12 +111,19 @@ class TanhTransform(Transform):
         matrix, inverse = matrix * scale, inverse / scale
 
         def encode(observations: Array) -> Array:
-            if np.any(np.abs(observations) >= 1):
+            slopes = np.maximum(1 - observations**2, 0)
+            if np.any(np.count_nonzero(slopes, axis=1) < matrix.shape[1]):
                 raise InputError(
-                    "The tanh is saturated: some values of X round to ±1, so their latents and exact "
-                    "scores are lost. Lower the transform's bend."
+                    "The tanh is saturated: in some samples so many columns round to ±1 that the latents "
+                    "and their exact scores are lost. Lower the transform's bend."
                 )
-            return np.arctanh(observations) @ inverse.T
+            mixed = np.arctanh(np.where(slopes > 0, observations, 0))
+            latents = mixed @ inverse.T
+            # arctanh divides a value's rounding error by the slope, so flat columns must count for less.
+            for row in np.flatnonzero(slopes.min(axis=1) < NEARLY_FLAT):
+                weights = slopes[row]
+                latents[row] = np.linalg.lstsq(weights[:, None] * matrix, weights * mixed[row], rcond=0)[0]
+            return latents
 
         def jacobian(latents: Array) -> Array:
             return matrix / np.cosh(np.minimum(np.abs(latents @ matrix.T), FLATTEST))[:, :, None] ** 2

@@ -21,6 +21,7 @@ class Whitened:
     means: Array
     covariances: Array
     noise: Array  # the part of every covariance that is measurement noise
+    worth: float = 1.0  # of one sample, as evidence in a fit
 
     @classmethod
     def of(cls, tables: Iterable[Array], noise: Array | None = None) -> Self:
@@ -41,7 +42,7 @@ class Whitened:
     def taken(self, environments: Indices) -> Self:
         samples = tuple(self.samples[each] for each in environments)
         moments = self.counts[environments], self.means[environments], self.covariances[environments]
-        return type(self)(samples, *moments, self.noise)
+        return type(self)(samples, *moments, self.noise, self.worth)
 
     def as_precise_as(self, error: float) -> Self:
         """Few enough rows that a test finds real faults, and not a relative `error` in the coordinates."""

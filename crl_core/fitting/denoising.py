@@ -24,7 +24,7 @@ def denoised(data: Whitened, linear: bool) -> tuple[Whitened, float]:
     so their samples count for no more than keeps the blur from passing as an edge.
     """
     if not data.noise.any():
-        return data, 1.0
+        return data, data.worth
     roots, inverses = _power(data.covariances, 0.5), _power(data.covariances, -0.5)
     shares, axes = np.linalg.eigh(inverses @ data.noise @ inverses)
     shares = shares.clip(0, MAX_SHARE)

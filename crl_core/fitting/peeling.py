@@ -157,15 +157,37 @@ def _with_twins(
     return group
 
 
+def _partners(stage: Stage, environment: int, waiting: Sequence[int]) -> list[int]:
+    """Two hard interventions on a latent differ along one direction, which leaves little over."""
+
+    def spill(other: int) -> float:
+        change = stage.disagreement([environment, other])
+        directions = eigh(stage.pooled([environment, other]), stage.own[environment])[1].T[[0, -1]]
+        whole = float(change.weights @ np.linalg.slogdet(change.matrices)[1])
+        return 1 - max(change(direction)[0] for direction in directions) / (whole + 1e-9)
+
+    return sorted((other for other in waiting if other != environment), key=spill)[:2]
+
+
 def _next_latent(
     stage: Stage, waiting: list[int], ratios: RatioTest | None, spare: bool, scattered: Array | None = None
 ) -> Candidate:
     groups = [[each] for each in waiting]
     groups += [group for each in waiting if len(group := _with_twins(stage, each, waiting, ratios)) > 1]
+    paired = len(waiting) == 2 * stage.own.shape[1]
+    if paired:  # a twin can be a bystander or be missed, so the likeliest partners are tried alone
+        pairs = {
+            (min(each, other), max(each, other))
+            for each in waiting
+            for other in _partners(stage, each, waiting)
+        }
+        groups += map(list, sorted(pairs - {tuple(sorted(group)) for group in groups}))
 
     def rank(candidate: Candidate) -> float:
         # With no environment to spare, a shared target leaves a latent out: that needs strong evidence.
-        return candidate.cost if spare or len(candidate.group) == 1 else 10 * candidate.cost + 500
+        # So does an uneven split of exactly two environments for each latent.
+        usual = len(candidate.group) == 2 if paired else spare or len(candidate.group) == 1
+        return candidate.cost if usual else 10 * candidate.cost + 500
 
     candidates = sorted(
         (_propose(stage, group, waiting, ratios is None, scattered) for group in groups), key=rank

@@ -1,6 +1,7 @@
 """`recover`: environments → score differences → steps → a claim."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Integral
 from typing import Any, Literal, get_args
 
@@ -101,10 +102,12 @@ def recover(
         straight = straighten(mixing, request)
         data = given.through(straight.link) if straight else given
         frame = find_frame(data, len(data.columns) if mixing == "nonlinear" else latents)
-        samples = Whitened.of(map(frame.whiten, data), frame.noise)
+        samples = fitted = Whitened.of(map(frame.whiten, data), frame.noise)
         if straight and straight.error:
-            samples = samples.as_precise_as(straight.error)
-        problem = Problem(samples, hard, seed, portion(progress, learning, 1))
+            # A fit can weigh its rows, so it gets more of them, and they count for no more in all.
+            samples, more = (samples.as_precise_as(share * straight.error) for share in (1, 0.4))
+            fitted = replace(more, worth=samples.counts.sum() / more.counts.sum())
+        problem = Problem(fitted, hard, seed, portion(progress, learning, 1))
         if callable(scores):
             differences = supplied_differences(scores, given, frame, straight)
         else:

@@ -14,7 +14,7 @@ from crl_core.general.records import Snapshot, Training
 from crl_core.general.training import RUN, Loss, descend
 from crl_core.progress import Progress
 
-BATCH, STEPS, RATE = 64, 2000, 0.01
+BATCH, STEPS, RATE = 64, 3000, 0.01
 SNAPSHOTS, SHOWN_POINTS = 8, 300
 EVEN_SLOPES = 0.02
 STAGES = {"directions": "Following the gradients", "poster": "Minimising the poster's loss"}

@@ -4,12 +4,13 @@ A classifier of the environments finds rough latents, the pairing and a causal o
 that order then sharpens the latents.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from crl_core.arrays import Array, Indices
 from crl_core.environments import thinned
+from crl_core.general import poster
 from crl_core.general.chart import Chart
 from crl_core.general.densities import BATCH, contrast_loss, influences, initial_weights, likelihood_loss
 from crl_core.general.flow import FlowLink, Weights, between_pair_changes, forward
@@ -26,6 +27,7 @@ SAME_LEVEL = 1e-3
 RIVALS, RIVAL_MARGIN = 4, 1.5  # other pairings that get a trial, if their log spills add up to little more
 CLEARLY_WORSE = 0.02  # in the classifier's loss
 ERROR = 0.12  # of a typical trained encoder, which sets how weak an edge can be told from it
+POSTER_ROWS, FITTING_SHARE = 500, 0.65
 METHOD = (
     "Within a true pair the density ratio depends on one latent, so a classifier needs only one direction. "
     "The cheapest matching was found, and its close rivals were judged by training."
@@ -107,8 +109,21 @@ def _training(learner: _Learner, chart: Chart, points: Array) -> Training:
     return Training("likelihood", tuple(snapshots), independent=False)
 
 
+def _by_poster(request: Request, fitted: FlowLink, straight: Straightened) -> Straightened:
+    """A fresh encoder, trained on the fitted model's score differences within each pair."""
+    points = np.vstack([thinned(samples, POSTER_ROWS) for samples in request.data])
+    means, log_spreads = fitted.weights["own"][..., 0]
+    slopes = (means - fitted(points).repeat(2, axis=1)) * np.exp(-2 * log_spreads)
+    between = (slopes[:, ::2] - slopes[:, 1::2])[:, :, None] * fitted.jacobians(points)
+    progress = portion(request.progress, FITTING_SHARE, 1)
+    link, training = poster.poster_encoder(fitted.chart, points, between, request.seed, progress)
+    reason = f"{poster.REASON} Its scores came from one model fitted to all environments."
+    return replace(straight, link=link, reason=reason, training=training, error=poster.ERROR)
+
+
 def learned_from_samples(request: Request) -> Straightened:
     data, progress, names = request.data, request.progress, request.data.names
+    progress = portion(progress, 0, FITTING_SHARE if request.objective == "poster" else 1)
     chart = Chart.of(data, request.latents or (len(names) + 1) // 2, np.random.default_rng(request.seed))
     tables = [chart(samples).astype(np.float32) for samples in data]
     contrasts = Contrasts.of(tables[1:], portion(progress, 0, 0.05))
@@ -133,11 +148,13 @@ def learned_from_samples(request: Request) -> Straightened:
     best.train(
         likelihood_loss, earlier, LIKELIHOOD_STEPS, "Maximising the likelihood", portion(progress, 0.3, 1)
     )
-    return Straightened(
-        FlowLink(chart, best.weights),
+    link = FlowLink(chart, best.weights)
+    straight = Straightened(
+        link,
         "An invertible network was trained on the samples, with one model for all environments.",
         pairing=Pairing(best.pairs, bool(given), contrasts.spills, METHOD),
         training=_training(best, chart, thinned(data.observational, 300)),
         error=ERROR,
         faults=chart.faults,
     )
+    return _by_poster(request, link, straight) if request.objective == "poster" else straight

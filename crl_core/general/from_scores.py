@@ -20,9 +20,9 @@ REASON = (
     "An invertible network was trained until each latent's gradient followed its pair's score difference."
 )
 TRAINING_POINTS, BLOCK_CELLS = 5000, 2_000_000
-EXACT = 1e-5  # a sine
+SHARP = 0.02  # a sine: below it, the pairs know the gradients better than the network does
 ASTRAY = 0.25  # a typical sine between a gradient and its pair's difference
-LEAST_ERROR = 0.05
+ERROR = 0.15  # the network is least exact where an intervention widens its latent
 
 
 def _charted(chart: Chart, points: Array, values: Array) -> Array:
@@ -35,13 +35,17 @@ def _differences(scores: ScoreFunction, data: Environments, chart: Chart, points
     return np.hstack([_charted(chart, part, evaluate(scores, data, part)) for part in parts])
 
 
-def _pull_back(link: FlowLink, pairs: Pairs, exact: bool, points: Array, values: Array) -> Array:
+def _pull_back(link: FlowLink, pairs: Pairs, sharp: bool, points: Array, values: Array) -> Array:
     values, gradients = _charted(link.chart, points, values), link.jacobians(points)
-    if exact:  # the pairs give each gradient's direction exactly, so the network gives only its length
-        directions = unit(between_pairs(values, pairs))
+    if sharp:  # the pairs give each gradient's direction, so the network gives only its length
+        between = between_pairs(values, pairs)
+        directions, sizes = unit(between), np.linalg.norm(between, axis=2)
         lengths = np.linalg.norm(gradients, axis=2) * np.sign(np.sum(gradients * directions, axis=2))
         gradients = directions * lengths[:, :, None]
-        values = values * (np.linalg.svd(directions, compute_uv=False)[:, -1:] > 1e-6)
+        # Where a pair's difference nearly vanishes, its direction is mostly noise.
+        values = values * np.min(sizes / (np.median(sizes, axis=0) + 1e-300), axis=1, keepdims=True).clip(
+            max=1
+        )
     return (values.swapaxes(0, 1) @ np.linalg.pinv(gradients)).swapaxes(0, 1)
 
 
@@ -65,13 +69,13 @@ def learned_from_scores(request: Request) -> Straightened:
         for (a, b), sine in zip(pairing.pairs, sines, strict=True)
         if sine > ASTRAY
     )
-    exact = all(pairing.spills[pair] < EXACT for pair in pairing.pairs)
+    sharp = all(pairing.spills[pair] < SHARP for pair in pairing.pairs)
     return Straightened(
         link,
         poster.REASON if request.objective == "poster" else REASON,
-        pull_back=partial(_pull_back, link, pairing.pairs, exact),
+        pull_back=partial(_pull_back, link, pairing.pairs, sharp),
         pairing=pairing,
         training=training,
-        error=max(LEAST_ERROR, 2 * float(sines.max())),
+        error=ERROR,
         faults=(*chart.faults, *faults),
     )

@@ -48,6 +48,18 @@ def _length(values: Array) -> Array:
     return np.quantile(np.linalg.norm(values, axis=-1), 0.75, axis=-1)
 
 
+def _lone_root(residuals: Array, sine: float) -> int | None:
+    """An environment without a partner hides every pair below it, until it is projected out.
+
+    Projecting out a child's can do the same, but a child's difference turns more from point to point.
+    """
+    after = np.array(
+        [_sines(_without(np.delete(residuals, m, 0), each)).min() for m, each in enumerate(residuals)]
+    )
+    steadiness = np.linalg.eigvalsh(unit(residuals).mT @ unit(residuals))[:, -1] * (CLEARER * after < sine)
+    return int(steadiness.argmax()) if steadiness.any() else None
+
+
 def _peel(values: Array) -> tuple[Pairs, Array]:
     """The pairs in a causal order, and the sines. An environment without a partner is in no pair."""
     spills, pairs = np.ones((len(values), len(values))), []
@@ -58,15 +70,12 @@ def _peel(values: Array) -> tuple[Pairs, Array]:
         if len(waiting) < 2:
             break
         spills[np.ix_(waiting, waiting)] = sines = _sines(residuals)
-        chosen = list(np.unravel_index(sines.argmin(), sines.shape))
+        chosen = list(divmod(int(sines.argmin()), len(sines)))
         gradients = residuals[chosen[0]] - residuals[chosen[1]]
-        # A root with one environment hides every pair below it. In a plane, projecting makes all parallel.
-        if sines.min() > 1e3 * NOTHING and len(waiting) > 4:
-            after = [
-                _sines(_without(np.delete(residuals, m, 0), each)).min() for m, each in enumerate(residuals)
-            ]
-            if CLEARER * min(after) < sines.min():
-                chosen, gradients = [np.argmin(after)], residuals[np.argmin(after)]
+        # In a plane, projecting makes any two parallel, so among four environments it shows nothing.
+        if sines.min() > 1e3 * NOTHING and len(waiting) not in (2, 4):
+            single = _lone_root(residuals, sines.min())
+            chosen, gradients = (chosen, gradients) if single is None else ([single], residuals[single])
         if len(chosen) == 2:
             pairs.append((int(waiting[min(chosen)]), int(waiting[max(chosen)])))
         waiting, residuals = np.delete(waiting, chosen), _without(np.delete(residuals, chosen, 0), gradients)

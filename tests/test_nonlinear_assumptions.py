@@ -117,6 +117,7 @@ def test_a_run_reports_the_pairing_and_the_rank_correlation():
     expected = {frozenset(world.environments[m].name for m in pair) for pair in world.pairs}
     assert {frozenset(pair["environments"]) for pair in pairs} == expected
     assert all(pair["spill"] < pair["next_best"] for pair in pairs)
+    assert "invertible function" in description["claim"]
     assert "Pairs, found" in summarise(description)
     assert "Mean rank correlation" in summarise(description)
     assert confront(assess(scenario).prediction, result).agrees

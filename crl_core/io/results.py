@@ -46,7 +46,7 @@ def describe_recovery(recovery: Recovery) -> dict[str, Any]:
         "format": FORMAT,
         "version": VERSION,
         "identified": recovery.identified,
-        "claim": CLAIMS[recovery.identified],
+        "claim": _claim(recovery),
         "assumes": list(recovery.assumes),
         "warnings": list(recovery.warnings),
         "intervention": recovery.intervention,
@@ -63,6 +63,11 @@ def describe_recovery(recovery: Recovery) -> dict[str, Any]:
         **({} if claimed else {"unclaimed_estimate": pairs(recovery.adjacency)}),
         "steps": {"scores": _describe_scores(recovery)},
     }
+
+
+def _claim(recovery: Recovery) -> str:
+    freedom = "an invertible function of itself" if recovery.mixing == "nonlinear" else "scale"
+    return CLAIMS[recovery.identified].replace("up to scale", f"up to {freedom}")
 
 
 def _describe_link(recovery: Recovery) -> dict[str, Any]:

@@ -27,7 +27,7 @@ def nonlinear_presets() -> dict[str, Scenario]:
     return {
         WARPED_PLANE: unknown(pair, kind="network", observed=2, condition=1.5, bend=1.5),
         KNOWN_TANH: diamond.replace(transform={"kind": "tanh", "bend": 5}),
-        UNKNOWN_TANH: unknown(diamond, kind="tanh", bend=5).replace(declared_mixing="nonlinear"),
+        UNKNOWN_TANH: unknown(diamond, kind="tanh").replace(declared_mixing="nonlinear"),
         NETWORK: unknown(diamond, kind="network"),
         CURVED_SURFACE: unknown(pair, kind="polynomial", observed=3, condition=1.5),
     }

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from typing import ClassVar, Self
 
 import numpy as np
@@ -163,10 +163,11 @@ class NetworkTransform(Transform):
             return points
 
         def jacobian(points: Array) -> Array:
-            product: Array = np.eye(points.shape[1])
+            factors = []
             for layer in layers:
-                product, points = layer.jacobian(points) @ product, layer.forward(points)
-            return matrix @ product
+                factors.append(layer.jacobian(points))
+                points = layer.forward(points)
+            return reduce(np.matmul, reversed(factors), matrix)
 
         return Decoder.curved(matrix, decode, encode, jacobian)
 

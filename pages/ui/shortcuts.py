@@ -20,7 +20,7 @@ def _linear(scenario: Scenario, name: str, width: int) -> None:
         f"**{loss.correlations.mean():.3f}** here, and no more. Whatever it misses makes the score change "
         "in coordinates where it should not, and the graph is read from those that stay put."
     )
-    st.latex(r"\hat Z = H X, \qquad H = \arg\min_H \, \mathbb E\, \lVert Z - H X \rVert^2")
+    st.latex(r"\hat Z = H X + c, \qquad \min_{H, c} \, \mathbb E\, \lVert Z - \hat Z \rVert^2")
     st.button(
         "Let recovery try a linear encoder",
         "try_linear",

@@ -157,7 +157,7 @@ class NetworkTransform(Transform):
             return points @ matrix.T
 
         def encode(observations: Array) -> Array:
-            points = observations @ inverse.T
+            points: Array = observations @ inverse.T
             for layer in reversed(layers):
                 points = layer.backward(points)
             return points

@@ -25,7 +25,7 @@ class Loadings:
 
     @property
     def caveat(self) -> str:
-        return "The transform is curved, so these are its best straight summary." * (not self.linear)
+        return "The transform may be curved, so these are its best straight summary." * (not self.linear)
 
 
 @dataclass(frozen=True, eq=False)

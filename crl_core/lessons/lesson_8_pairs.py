@@ -92,7 +92,7 @@ def predict() -> Question:
     chart = figure([_changes_panel("Against observational data", WATCHED)], HEIGHT, width=600)
     return Question(
         (Picture("The true graph", scenario_view(SCENARIO)), Picture("The change matrix", chart)),
-        "So far we compared each intervention with the observational data, as above. Now compare the two "
+        "So far we compared each intervention with the observational data. Now compare the two "
         "hard interventions on Z2 with each other. Along which latents do their scores differ?",
         {
             "Z1 and Z2, as before": cause and effect,

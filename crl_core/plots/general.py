@@ -142,8 +142,10 @@ def _curve_panel(walk: Walk, now: Snapshot) -> Panel:
         "marker": marker,
     }
     up = {"tickformat": ".0%", "range": [0, 1.15 * max(shares.max(), 0.05)]}
-    traces = [line(steps, shares), here | {"hovertemplate": "%{y:.1%}<extra></extra>"}]
-    return Panel("<b>Share</b> off the diagonal", traces, titled("Training steps"), up)
+    traces = [line(steps, shares), here | {"hovertemplate": "%{y:.1%}<extra></extra>", "cliponaxis": False}]
+    return Panel(
+        "<b>Share</b> off the diagonal", traces, {"range": [0, steps.max()], **titled("Training steps")}, up
+    )
 
 
 def objective_figure(walk: Walk) -> go.Figure:
@@ -158,10 +160,10 @@ def objective_figure(walk: Walk) -> go.Figure:
 
 
 def _encoded(walk: Walk, snapshot: Snapshot, points: Array) -> Array:
-    """Standardised, and with the signs of the end, so that only the shape moves from frame to frame."""
+    """Centred, of range 1 and with the end's signs, so that only the shape moves from frame to frame."""
     now, end = snapshot.link(points), walk.training.snapshots[-1].link(points)
-    now = (now - now.mean(axis=0)) / now.std(axis=0)
-    return now * np.where(np.sum(now * end, axis=0) < 0, -1, 1)
+    now = (now - now.min(axis=0)) / np.ptp(now, axis=0) - 0.5
+    return now * np.where(np.sum(now * (end - end.mean(axis=0)), axis=0) < 0, -1, 1)
 
 
 def _straightening_panel(walk: Walk, snapshot: Snapshot) -> Panel:

@@ -8,8 +8,8 @@ from crl_core.plots.walk import Walk
 OBJECTIVES = {
     "directions": (
         "Make the encoder follow the pairs.",
-        "At every point, a pair's score difference points the way in which its latent grows. So each of the "
-        "encoder's outputs is trained to grow that way too, which needs no decoder.",
+        "At every point, a pair's score difference is parallel to the direction in which its latent grows. "
+        "So each of the encoder's outputs is trained to grow along that line too, which needs no decoder.",
         r"\nabla \hat z_k(x) \;\parallel\; s^{k}(x) - \tilde s^{k}(x) \qquad \text{for each pair } k",
     ),
     "likelihood": (
@@ -20,10 +20,10 @@ OBJECTIVES = {
     ),
     "poster": (
         "The poster's objective: sparse changes, and nothing lost.",
-        "The decoder's Jacobian J carries each pair's score difference from X to Ẑ, and the first term asks "
-        "that few coordinates change there. The second asks that the decoder g rebuild X from the encoder "
-        "h. Ẑ's scale must be fixed, or a larger Ẑ would shrink the first term for nothing.",
-        r"\min_{h, g} \sum\nolimits_k \mathbb E\big\|J_g^\top (s^{k} - \tilde s^{k})\big\|_1"
+        "The decoder's Jacobian J carries each pair's score difference from X to Ẑ, which gives the change "
+        "matrix D. The first term asks for the identity: one change for each pair, of a fixed size, since a "
+        "larger Ẑ would shrink D for nothing. The second asks the decoder g to rebuild X from the encoder h.",
+        r"\min_{h, g} \big\|\, \underbrace{\mathbb E\,|J_g^\top (s - \tilde s)|}_{D} - I \,\big\|_1"
         r" + \lambda\, \mathbb E\big\|g(h(X)) - X\big\|^2",
     ),
 }
@@ -53,7 +53,7 @@ def data(walk: Walk) -> Caption:
 
 def pairing(walk: Walk) -> Caption:
     found, names = walk.pairing, walk.recovery.environments
-    pairs = listed(f"{names[a]} with {names[b]}" for a, b in found.pairs)
+    pairs = listed(f"({names[a]}, {names[b]})" for a, b in found.pairs)
     known = f"{'Given' if found.given else 'Found'}: {pairs}."
     if len(found.pairs) > 1:
         own, rival = max(found.spills[pair] for pair in found.pairs), rival_spills(walk).min()
@@ -101,7 +101,7 @@ def graph(walk: Walk) -> Caption:
     return Caption(
         "Now compare each environment with the observational one.",
         "Within a pair the parents cancel. Against the observational environment they do not: the score "
-        "changes at the target and at its parents, so every other entry in a column is an arrow into its "
+        "changes at the target and at its parents, so any further entry in a column is an arrow into its "
         "target." + " With estimated scores, a statistical test decides each entry." * walk.estimated,
         r"\mathrm{pa}(k) = \{\, j \ne k : \big[s^{k}(\hat z) - s(\hat z)\big]_j \not\equiv 0 \,\}",
         graph_with(walk, walk.recovery.adjacency.sum()),

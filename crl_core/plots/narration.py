@@ -47,7 +47,8 @@ def origin(walk: Walk) -> tuple[str, str]:
         " The steps confirm the structure of the model fitted to the samples; they are not a second, "
         "independent test of it."
     )
-    return f"Scores: {sources()[step.source].label}.", step.reason + caveat * _modelled(walk)
+    lead = "Scores of the encoded samples" if walk.learned else "Scores"
+    return f"{lead}: {sources()[step.source].label}.", step.reason + caveat * _modelled(walk)
 
 
 def scores(walk: Walk) -> Caption:

@@ -83,19 +83,16 @@ def _choose_pairs(study: Study, suggestion: Suggestion) -> None:
         names,
         placeholder="Found from the data",
         help="If you know which environments share a target, pick them all, each right after its partner.",
-        wrap=len(now) <= MOST_NAMED,
+        wrap=False,
         **bound("data_pairs", now, study.pair),
     )
     if now != list(study.paired):
         study.pair(now)
-    if now:
-        pairs = [" with ".join(pair) for pair in study.settings.pairs or ()]
-        single = [f"{now[-1]} with the one you pick next"] * (len(now) % 2)
-        st.caption(f"{plain(listed([*pairs, *single], MOST_NAMED))}.")
 
 
 def _choose_mixing(study: Study, suggestion: Suggestion) -> None:
-    mixing, pairs = st.columns([1.2, 3.3])
+    trained = study.settings.mixing == "nonlinear"
+    mixing, *objective, pairs = st.columns([1.2, 1.45, 1.85] if trained else [1.2, 3.3])
     mixing.selectbox(
         "Mixing",
         get_args(Mixing),
@@ -106,9 +103,9 @@ def _choose_mixing(study: Study, suggestion: Suggestion) -> None:
     )
     with pairs:
         _choose_pairs(study, suggestion)
-    if study.settings.mixing == "nonlinear":
-        label, look = "Objective that trains the encoder", _setting(study, "objective")
-        st.radio(label, list(LABELS), format_func=LABELS.__getitem__, horizontal=True, **look)
+    if trained:
+        about, look = "What trains the encoder. Steps explains both.", _setting(study, "objective")
+        objective[0].selectbox("Objective", list(LABELS), format_func=LABELS.__getitem__, help=about, **look)
 
 
 def _choose_settings(study: Study) -> None:
@@ -213,5 +210,8 @@ def show_choices(study: Study) -> None:
     with preview.container(gap="xsmall"):
         _show_preview(study)
         _show_environments(suggestion, dataset)
+        if dataset and study.settings.pairs:
+            pairs = listed((f"({first}, {second})" for first, second in study.settings.pairs), MOST_NAMED)
+            st.markdown(f"**Pairs:** {plain(pairs)}.")
         if dataset:
             _show_columns(dataset)

@@ -156,9 +156,11 @@ def _unmixed_start(
     return encoder, unmixing_precisions(rows @ covariances @ rows.T, counts, noise_shares)
 
 
-def noisy_structure(scores: ScoreDifferences, data: Whitened, hard: bool) -> Structure:
+def noisy_structure(
+    scores: ScoreDifferences, data: Whitened, hard: bool, known: Order | None = None
+) -> Structure:
     # Noise always adds dimensions, so `_faults` judges the order in place of `forced`.
-    order = replace(causal_order(scores), forced=np.zeros(len(scores.cuts), dtype=bool))
+    order = known or replace(causal_order(scores), forced=np.zeros(len(scores.cuts), dtype=bool))
     size, level, targets = data.size, edge_level(data.size), order.targets
     spans = latent_spans(scores, order)
     entries = np.linalg.norm(spans.factors, axis=1).T

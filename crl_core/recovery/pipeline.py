@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from dataclasses import replace
 from numbers import Integral
 from typing import Any, Literal, get_args
 
@@ -11,14 +12,16 @@ from crl_core.arrays import Indices
 from crl_core.environments import checked_environments
 from crl_core.errors import InputError, listed
 from crl_core.fitting.result import Fit
-from crl_core.frame import find_frame
+from crl_core.frame import Frame, find_frame
 from crl_core.general.pairs import checked_pairs
-from crl_core.general.records import Mixing, Objective
+from crl_core.general.records import Mixing, Objective, Pairs
 from crl_core.general.straighten import Request, straighten
 from crl_core.progress import Progress, portion, silent
+from crl_core.recovery.changes import unit_rows
 from crl_core.recovery.claims import judge
 from crl_core.recovery.fitted import fitted_structure
 from crl_core.recovery.noisy import noisy_structure
+from crl_core.recovery.order import Order
 from crl_core.recovery.pairing import linear_pairing
 from crl_core.recovery.records import Steps
 from crl_core.recovery.result import Evidence, Recovery
@@ -49,6 +52,13 @@ def _structure(differences: ScoreDifferences, problem: Problem) -> Structure:
     if differences.fit:
         return fitted_structure(differences, differences.fit)
     return (find_structure if differences.exact else noisy_structure)(differences, problem.data, problem.hard)
+
+
+def _noisy_learned(differences: ScoreDifferences, problem: Problem, frame: Frame, pairs: Pairs) -> Structure:
+    """The link's coordinates are the latents of these pairs, in a causal order. Noise must not remix them."""
+    encoder, targets = unit_rows(frame.basis.T), np.argsort(np.ravel(pairs)) // 2
+    order = Order(np.linalg.qr(encoder.T)[0].T, targets, np.zeros(len(targets), dtype=bool))
+    return replace(noisy_structure(differences, problem.data, problem.hard, order), encoder=encoder)
 
 
 def _evidence(structure: Structure, steps: Steps, fit: Fit | None) -> Evidence:
@@ -112,8 +122,11 @@ def recover(
             differences = supplied_differences(scores, given, frame, straight)
         else:
             differences = sources()[scores].estimate(problem)
-        structure = _structure(differences, problem)
         pairing = straight.pairing if straight else None
+        if supplied and pairing and not differences.exact:
+            structure = _noisy_learned(differences, problem, frame, pairing.pairs)
+        else:
+            structure = _structure(differences, problem)
         pairing = pairing or linear_pairing(differences, structure.order.targets, samples, data.names, paired)
         names = _latent_names(structure.order.targets, data.names, frame.size)
         verdict = judge(structure, differences, samples, data.names, names, frame, straight)

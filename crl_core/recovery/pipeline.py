@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from dataclasses import replace
 from numbers import Integral
 from typing import Any, Literal, get_args
 
@@ -11,10 +10,10 @@ import numpy as np
 from crl_core.arrays import Indices
 from crl_core.environments import checked_environments
 from crl_core.errors import InputError, listed
-from crl_core.fitting.result import Fit
+from crl_core.fitting.result import Fit, Flag
 from crl_core.frame import Frame, find_frame
 from crl_core.general.pairs import checked_pairs
-from crl_core.general.records import Mixing, Objective, Pairs
+from crl_core.general.records import Mixing, Objective, Pairs, Straightened
 from crl_core.general.straighten import Request, straighten
 from crl_core.progress import Progress, portion, silent
 from crl_core.recovery.changes import unit_rows
@@ -46,6 +45,14 @@ def _latent_names(targets: Indices, environments: Sequence[str], size: int) -> t
             name += "′"
         names.append(name)
     return tuple(names)
+
+
+def _start(straight: Straightened | None, frame: Frame) -> Flag | None:
+    """The order that training found."""
+    if not straight or not straight.pairing or straight.places is None:
+        return None
+    targets = np.argsort(np.ravel(straight.pairing.pairs)) // 2
+    return Flag.of(frame.basis.T, straight.places[:, None] < straight.places, targets)
 
 
 def _structure(differences: ScoreDifferences, problem: Problem) -> Structure:
@@ -117,7 +124,7 @@ def recover(
             # A fit can weigh its rows, so it gets more of them, and they count for no more in all.
             samples, more = (samples.as_precise_as(share * straight.error) for share in (1, 0.4))
             fitted = replace(more, worth=samples.counts.sum() / more.counts.sum())
-        problem = Problem(fitted, hard, seed, portion(progress, learning, 1))
+        problem = Problem(fitted, hard, seed, portion(progress, learning, 1), _start(straight, frame))
         if callable(scores):
             differences = supplied_differences(scores, given, frame, straight)
         else:

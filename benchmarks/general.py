@@ -34,13 +34,13 @@ def matched(truth: Array, estimate: Array) -> float:
 
 
 def known_link(checkout: Path, seed: int) -> None:
-    """n = 8, d = 100 and 500 samples, as in their script. Only our side is also timed on the scores."""
+    """n = 8 and 500 samples, as in their script, with d = 25. Only our side is also timed on the scores."""
     plain = Scenario.from_graph(
         random_graph(8, 0.5, seed),
         mechanism={"kind": "quadratic"},
         interventions=[{"kind": "hard", "strength": -1}, {"kind": "hard", "strength": 1}],
     )
-    simulation = simulate(plain.replace(transform={"kind": "tanh", "observed": 100}, samples=500, seed=seed))
+    simulation = simulate(plain.replace(transform={"kind": "tanh", "observed": 25}, samples=500, seed=seed))
     world, samples = simulation.world, simulation.observational
     pairs = [(first, second) for first, second in np.argsort(world.targets).reshape(-1, 2).tolist()]
     call = partial(
@@ -91,7 +91,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--authors", type=Path, required=True, help="a checkout of score-based-crl")
     parser.add_argument("--folder", type=Path, help="for their MLP pipeline's files; without it, only tanh")
-    parser.add_argument("--worlds", type=int, default=2, help="for the tanh case")
+    parser.add_argument("--worlds", type=int, default=1, help="for the tanh case")
     options = parser.parse_args()
     if options.folder:  # first, since a child process inherits its parent's peak memory
         unknown_transform(options.authors, options.folder)

@@ -39,7 +39,8 @@ def train_on_pairs(
     progress: Progress,
 ) -> tuple[FlowLink, Training]:
     """A batch is coordinates (n, B) and differences (B, n pairs, n). Snapshots use the first points."""
-    coordinates, differences, stage = chart(points).astype(np.float32), np.float32(between), STAGES[objective]
+    coordinates, differences = chart(points).astype(np.float32), between.astype(np.float32)
+    stage = STAGES[objective]
 
     def draw(count: int) -> tuple[Array, Array]:
         rows = rng.integers(len(points), size=(count, BATCH))

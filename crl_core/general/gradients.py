@@ -87,7 +87,7 @@ def pairing_from_scores(values: Array, names: Sequence[str], given: Pairs | None
     """From differences (M, N, n) at observational samples."""
     values = values[:, :POINTS]
     lengths = _length(values)
-    if idle := [names[m] for m in np.flatnonzero(lengths <= NOTHING * lengths.max())]:
+    if idle := [names[m] for m in np.flatnonzero(lengths <= NOTHING * lengths.max()).tolist()]:
         raise InputError(f"Environment {listed(idle)} changed nothing, so it cannot be one of a pair.")
     require_distinct(names, np.array([_length(values - each) for each in values]) <= NOTHING * lengths)
     pairs, spills = _peel(values)

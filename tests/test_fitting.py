@@ -14,8 +14,9 @@ from crl_core.fitting.fit import MAX_LATENTS, fit_model
 from crl_core.fitting.innovations import Point, Terms
 from crl_core.fitting.joint import refine, scoring
 from crl_core.fitting.model import Model
-from crl_core.fitting.peeling import Deviance, Flag, peel
+from crl_core.fitting.peeling import Deviance, peel
 from crl_core.fitting.residuals import examine, idle_environments
+from crl_core.fitting.result import Flag
 from crl_core.fitting.reversal import direction_margin, innovations_of, reversed_edge
 from crl_core.fitting.screening import change_p_values, gaussian_p_value, only_shifts
 from crl_core.fitting.selection import dense_model, fitted_afresh, polished, select_edges

@@ -10,7 +10,7 @@ import numpy as np
 
 from crl_core.arrays import Array, Indices, Mask
 from crl_core.fitting.innovations import Point, Terms, maximised
-from crl_core.fitting.peeling import Flag
+from crl_core.fitting.result import Flag
 from crl_core.fitting.task import Task
 from crl_core.graphs import closure, families, reduction
 from crl_core.significance import chi_square_tail

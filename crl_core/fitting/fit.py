@@ -7,7 +7,7 @@ import numpy as np
 from crl_core.errors import InputError
 from crl_core.fitting.model import Model
 from crl_core.fitting.residuals import idle_environments
-from crl_core.fitting.result import Fit
+from crl_core.fitting.result import Fit, Flag
 from crl_core.fitting.search import search
 from crl_core.fitting.task import Task
 from crl_core.graphs import closure
@@ -17,7 +17,9 @@ from crl_core.whitened import Whitened
 MAX_LATENTS = 40  # the joint step's matrix has about n⁴ entries
 
 
-def fit_model(data: Whitened, hard: bool, linear: bool, seed: int, progress: Progress) -> tuple[Model, Fit]:
+def fit_model(
+    data: Whitened, hard: bool, linear: bool, seed: int, progress: Progress, start: Flag | None = None
+) -> tuple[Model, Fit]:
     if data.size > MAX_LATENTS:
         raise InputError(
             f"A model can be fitted to at most {MAX_LATENTS} latents, and the data hold {data.size}. "
@@ -29,7 +31,7 @@ def fit_model(data: Whitened, hard: bool, linear: bool, seed: int, progress: Pro
     task = Task.of(data.taken(listing), hard, linear, seed, progress)
     try:
         with np.errstate(all="ignore"):  # a trial step may overflow, and is then rejected
-            found = search(task)
+            found = search(task, start and replace(start, targets=start.targets[listing[1:] - 1]))
             idle = listing[idle_environments(found.selected.model, task.full)]
     except np.linalg.LinAlgError:
         raise InputError(

@@ -8,17 +8,16 @@ and by a classifier if not.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from scipy.linalg import eigh
 from scipy.optimize import minimize
 from scipy.special import chdtri
 
-from crl_core.arrays import Array, Indices, Mask
+from crl_core.arrays import Array
 from crl_core.fitting.ratios import RatioTest
+from crl_core.fitting.result import Flag
 from crl_core.fitting.task import MOST_SAMPLES, Task
-from crl_core.graphs import causal_order
 from crl_core.significance import ALARM_LEVEL
 from crl_core.whitened import Whitened
 
@@ -27,17 +26,6 @@ UNCONVINCING = 200.0  # a χ² left over
 UNTOUCHED_SLACK = 2.0  # for tails that are not Gaussian; the likelihood has the last word
 OUTLIER_LEVEL, HEAVY_SHARE = 1e-6, 0.001  # tails are heavy if such rows have more than this share
 CHANGE_WEIGHT = 0.1  # the pull towards the most changed direction, which only Gaussian data make exact
-
-
-@dataclass(frozen=True, eq=False)
-class Flag:
-    basis: Array  # orthonormal: its first k rows span the first k latents
-    targets: Indices  # for each interventional environment, its place in the order or -1
-
-    @classmethod
-    def of(cls, encoder: Array, adjacency: Mask, targets: Indices) -> Self:
-        order = causal_order(adjacency)
-        return cls(np.linalg.qr(encoder[order].T)[0].T, np.where(targets < 0, -1, np.argsort(order)[targets]))
 
 
 @dataclass(frozen=True, eq=False)

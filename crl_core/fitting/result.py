@@ -1,8 +1,25 @@
-"""What a fit of one model to all environments tells the steps."""
+"""What a fit of one model to all environments starts from, and what it tells the steps."""
 
 from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
 
 from crl_core.arrays import Array, Indices, Mask
+from crl_core.graphs import causal_order
+
+
+@dataclass(frozen=True, eq=False)
+class Flag:
+    """A causal order, as a fit starts from it."""
+
+    basis: Array  # orthonormal: its first k rows span the first k latents
+    targets: Indices  # for each interventional environment, its place in the order or -1
+
+    @classmethod
+    def of(cls, encoder: Array, adjacency: Mask, targets: Indices) -> Self:
+        order = causal_order(adjacency)
+        return cls(np.linalg.qr(encoder[order].T)[0].T, np.where(targets < 0, -1, np.argsort(order)[targets]))
 
 
 @dataclass(frozen=True, eq=False)

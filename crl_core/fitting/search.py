@@ -9,8 +9,9 @@ from crl_core.fitting.ancestry import ancestor_p_values, find_ancestry
 from crl_core.fitting.conditional import Conditional
 from crl_core.fitting.innovations import Terms, maximised
 from crl_core.fitting.model import Model
-from crl_core.fitting.peeling import Flag, peel
+from crl_core.fitting.peeling import peel
 from crl_core.fitting.residuals import examine
+from crl_core.fitting.result import Flag
 from crl_core.fitting.reversal import Innovations, direction_margin, innovations_of, reversed_edge
 from crl_core.fitting.screening import change_p_values, only_shifts
 from crl_core.fitting.selection import (
@@ -138,7 +139,9 @@ def _better(first: Found, second: Found) -> Found:
     return max(first, second, key=lambda found: found.selected.merit)
 
 
-def search(task: Task) -> Found:
+def search(task: Task, start: Flag | None) -> Found:
+    if start:
+        return _from_flag(task, start)
     size, environments = task.data.size, len(task.data.counts) - 1
     p_values = change_p_values(task.data)
     # Moments can miss a change that a fit finds, so every latent gets an environment if there are enough.

@@ -11,7 +11,7 @@ from crl_core.fitting.conditional import Conditional
 from crl_core.fitting.edges import missing_edges
 from crl_core.fitting.joint import refine
 from crl_core.fitting.model import Model
-from crl_core.fitting.peeling import Flag
+from crl_core.fitting.result import Flag
 from crl_core.fitting.sparsity import reliance, sparsest_mixing
 from crl_core.fitting.task import Task
 from crl_core.fitting.training import grow, train

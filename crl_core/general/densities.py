@@ -3,6 +3,7 @@
 A batch holds `BATCH` samples of the observational environment, then of each pair's two in turn.
 """
 
+from functools import partial
 from typing import Any
 
 import jax
@@ -29,8 +30,16 @@ def initial_weights(rows: Array, tables: list[Array], rng: np.random.Generator) 
         "lines": np.zeros((size, size)),
         "usual": np.stack([usual.mean(axis=1), np.log(usual.std(axis=1))])[..., None],
         "own": own.T[..., None],
+        "tails": np.full((size, 1), 3.5),  # the log of each noise's degrees of freedom
         "odds": np.zeros((2 * size, 1)),
     }
+
+
+def _student(values: Any, mean: Any, log_spread: Any, log_degrees: Any) -> jax.Array:
+    degrees = jnp.exp(log_degrees)
+    peak = (1 / (24 * degrees**2) - 0.25) / degrees  # its series, which single precision does not spoil
+    squares = ((values - mean) * jnp.exp(-log_spread)) ** 2
+    return peak - log_spread - (degrees + 1) / 2 * jnp.log1p(squares / degrees)
 
 
 def _log_ratios(weights: Weights, latents: Any, allowed: Any) -> tuple[jax.Array, jax.Array]:
@@ -41,11 +50,9 @@ def _log_ratios(weights: Weights, latents: Any, allowed: Any) -> tuple[jax.Array
     mean, log_spread = (jnp.sum(head[..., None] * units, axis=1) for head in weights["heads"])
     mean = 0.5 * mean + (weights["lines"] * allowed) @ latents + weights["usual"][0]
 
-    def gaussian(values: Any, mean: Any, log_spread: Any) -> jax.Array:
-        return -0.5 * ((values - mean) * jnp.exp(-log_spread)) ** 2 - log_spread
-
-    usual = gaussian(latents, mean, 0.1 * log_spread + weights["usual"][1])
-    return usual, gaussian(jnp.repeat(latents, 2, axis=0), *weights["own"]) - jnp.repeat(usual, 2, axis=0)
+    usual = _student(latents, mean, 0.1 * log_spread + weights["usual"][1], weights["tails"])
+    twice = partial(jnp.repeat, repeats=2, axis=0)
+    return usual, _student(twice(latents), *weights["own"], twice(weights["tails"])) - twice(usual)
 
 
 def _edge_sizes(weights: Weights, allowed: Any) -> jax.Array:

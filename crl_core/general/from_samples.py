@@ -154,6 +154,7 @@ def learned_from_samples(request: Request) -> Straightened:
         "An invertible network was trained on the samples, with one model for all environments.",
         pairing=Pairing(best.pairs, bool(given), contrasts.spills, METHOD),
         training=_training(best, chart, thinned(data.observational, 300)),
+        places=places,
         error=ERROR,
         faults=chart.faults,
     )

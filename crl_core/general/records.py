@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from crl_core.arrays import Array
+from crl_core.arrays import Array, Indices
 
 Mixing = Literal["linear", "tanh", "nonlinear"]
 Objective = Literal["fast", "poster"]
@@ -51,6 +51,7 @@ class Straightened:
     probes: Array | None = None  # the observational samples at which supplied scores can be trusted
     pairing: Pairing | None = None
     training: Training | None = None
+    places: Indices | None = None  # in a causal order, where the link's coordinate k is pair k's latent
     error: float = 0.0  # roughly the share of a coordinate's spread that the link gets wrong
     faults: tuple[str, ...] = ()  # sentences: why no claim can rest on it
     notes: tuple[str, ...] = ()  # sentences for `warnings` that leave the claim as it is

@@ -20,7 +20,7 @@ from crl_core.general.records import Pairing
 from crl_core.io.spreadsheets import csv_text
 from crl_core.metrics import Comparison
 from crl_core.model.scenario import Scenario
-from crl_core.recovery.result import CLAIMS, Recovery
+from crl_core.recovery.result import Recovery
 
 FORMAT = "crl-explorer-result"
 VERSION = 1
@@ -46,7 +46,7 @@ def describe_recovery(recovery: Recovery) -> dict[str, Any]:
         "format": FORMAT,
         "version": VERSION,
         "identified": recovery.identified,
-        "claim": _claim(recovery),
+        "claim": recovery.claim,
         "assumes": list(recovery.assumes),
         "warnings": list(recovery.warnings),
         "intervention": recovery.intervention,
@@ -63,11 +63,6 @@ def describe_recovery(recovery: Recovery) -> dict[str, Any]:
         **({} if claimed else {"unclaimed_estimate": pairs(recovery.adjacency)}),
         "steps": {"scores": _describe_scores(recovery)},
     }
-
-
-def _claim(recovery: Recovery) -> str:
-    freedom = "an invertible function of itself" if recovery.mixing == "nonlinear" else "scale"
-    return CLAIMS[recovery.identified].replace("up to scale", f"up to {freedom}")
 
 
 def _describe_link(recovery: Recovery) -> dict[str, Any]:

@@ -47,6 +47,14 @@ ESTIMATED_ASSUMES = (
 )
 SPARE_ASSUMES = "There are more environments than latents, and not because a latent is too faint to show."
 ALWAYS_ASSUMES = "No hidden variable drives two latents, and the transform is the same in every environment."
+LEARNED_ASSUMES = (
+    "The transform is smooth and invertible, each latent has exactly two hard interventions, and the "
+    "trained encoder is close to the best one."
+)
+NEEDS_HARD = (
+    "An unknown transform needs hard interventions. Either these are not, or training left the encoder too "
+    "far from the transform's inverse."
+)
 ONLY_SHIFTS = (
     "The interventions do little but shift means. With linear mechanisms, mean shifts cannot identify a "
     "graph: they give each latent's own noise, which is the latent itself only if it has no parents."
@@ -199,14 +207,19 @@ def judge(
             identified = "ancestors"
             notes.append(
                 f"The interventions were declared hard, but latent {_named(names, unsure)} seems to depend "
-                "on its parents in its own environment. They were treated as hard, but only the ancestors "
-                "are claimed."
+                "on its parents in its own environment. They were treated as hard, but the claim is "
+                "lowered."
             )
+    learned = bool(straight and straight.training)
+    if learned and identified in ("graph", "ancestors"):  # under an unknown transform, soft ones give nothing
+        identified, notes = "nothing", [*notes, NEEDS_HARD]
     conditions = ASSUMES[identified] if len(names) > 1 else ()
+    if learned and identified == "latents":
+        conditions = (LEARNED_ASSUMES,)
     if not scores.exact and conditions:
         conditions = (*conditions, ESTIMATED_ASSUMES)
     elif identified == "latents" and not structure.sparsest.complete:
         conditions = (*conditions, TESTED_ASSUMES)
-    if spare and not faults:
+    if spare and not faults and not learned:
         conditions = (*conditions, SPARE_ASSUMES)
     return Verdict(identified, (*conditions, ALWAYS_ASSUMES), (*faults, *notes))

@@ -57,6 +57,12 @@ class Recovery:
     pairing: Pairing | None = None  # where every latent has two environments
 
     @property
+    def claim(self) -> str:
+        """`identified`, as a sentence."""
+        freedom = "an invertible function of itself" if self.mixing == "nonlinear" else "scale"
+        return CLAIMS[self.identified].replace("up to scale", f"up to {freedom}")
+
+    @property
     def graph(self) -> nx.DiGraph:
         """The named graph; each edge carries its `strength`, `p_value` and whether it is `doubtful`."""
         graph = named_graph(self.adjacency, self.names)

@@ -47,7 +47,7 @@ class Fitted(Source):
 
     def estimate(self, problem: Problem, reason: str = "A fitted model was asked for.") -> ScoreDifferences:
         data = problem.data
-        model, fit = fit_model(data, problem.hard, False, problem.seed, problem.progress)
+        model, fit = fit_model(data, problem.hard, False, problem.seed, problem.progress, problem.start)
         values = model_differences(model, probe_points(data), len(fit.targets))
         cuts = RANK_MARGIN * np.sqrt(1 / data.counts[0] + 1 / data.counts[1:])
         return with_fit(values, cuts, fit, self.kind, reason)

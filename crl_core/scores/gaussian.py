@@ -23,7 +23,7 @@ class Gaussian(Source):
 
     def estimate(self, problem: Problem, reason: str = "Gaussian scores were asked for.") -> ScoreDifferences:
         data = problem.data
-        _, fit = fit_model(data, problem.hard, True, problem.seed, problem.progress)
+        _, fit = fit_model(data, problem.hard, True, problem.seed, problem.progress, problem.start)
         # The largest singular value that sampling error alone gives a difference of two precisions.
         precisions = 1 / np.linalg.eigvalsh(data.covariances[1:])[:, 0]
         cuts = 2.5 * np.sqrt(data.size * (1 / data.counts[0] + precisions**2 / data.counts[1:]))

@@ -6,6 +6,7 @@ from pkgutil import iter_modules
 from typing import ClassVar
 
 from crl_core import scores
+from crl_core.fitting.result import Flag
 from crl_core.progress import Progress
 from crl_core.scores.differences import ScoreDifferences
 from crl_core.whitened import Whitened
@@ -19,6 +20,7 @@ class Problem:
     hard: bool  # as declared
     seed: int
     progress: Progress
+    start: Flag | None = None  # an order that is known already
 
 
 class Source:

@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from crl_core.io.results import describe_recovery
 from crl_core.plots.narration import Caption
 from crl_core.recovery.result import Recovery
 from pages.ui.text import plain
@@ -19,7 +18,7 @@ def show_verdict(recovery: Recovery) -> None:
     """What the whole run claims, what lowered the claim, and what it rests on."""
     colour = "red" if recovery.identified == "nothing" else "green"
     st.markdown(f":{colour}-badge[Identified: {recovery.identified}] after all six steps")
-    st.markdown(plain(describe_recovery(recovery)["claim"]))
+    st.markdown(plain(recovery.claim))
     for warning in recovery.warnings:
         st.warning(plain(warning))
     st.caption(f"**Assuming:** {plain(' '.join(recovery.assumes))}")

@@ -2,6 +2,7 @@
 
 import csv
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ RECIPES: dict[Mixing, str] = {
 }
 
 
-def _network_rows(recovery: Recovery, link: FlowLink, weights: Array) -> list[list[str | float]]:
+def _network_rows(recovery: Recovery, link: FlowLink, weights: Array) -> list[list[Any]]:
     parts = {"chart centre": link.chart.centre, "chart projection": link.chart.projection, **link.weights}
     parts |= {"centre": recovery.frame.centre, "weights": weights}
     names = {"columns": recovery.columns, "latents": recovery.names}

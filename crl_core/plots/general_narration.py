@@ -34,7 +34,7 @@ def arctanh(walk: Walk) -> Caption:
     return Caption(
         "Undo the tanh first.",
         "If each column is the tanh of a linear mixture, its arctanh is that mixture, and one intervention "
-        "per latent is enough again. In the other views and steps, X stands for arctanh X.",
+        "per latent is enough again. From the next view to step 5, X stands for arctanh X.",
         r"\operatorname{arctanh} X = T Z, \qquad (s^m - s)_j \to (1 - x_j^2)\,(s^m - s)_j",
         walk.recovery.straightened.reason,
     )
@@ -62,7 +62,9 @@ def pairing(walk: Walk) -> Caption:
         "Pair the environments.",
         "Two hard interventions on one latent both cut it off from its parents, so their scores differ along "
         "that latent alone. The spill is the share of a difference that one latent cannot explain. "
-        + found.method,
+        + found.method
+        + " Soft interventions, as declared here, can spill within a true pair too."
+        * (walk.recovery.intervention == "soft"),
         r"\big[s^{k}(z) - \tilde s^{k}(z)\big]_j \equiv 0 \qquad \text{for every } j \ne k",
         known,
     )

@@ -78,14 +78,15 @@ def _candidates(contrasts: Contrasts) -> list[Pairs]:
     """The cheapest pairing, and the cheapest without each of its pairs."""
     costs = np.log(contrasts.spills + 0.02)
     best = cheapest_pairs(costs)
-    found = {best, cheapest_pairs(contrasts.missed)}
+    # Two similar interventions differ too little for a share to be measured, and less than any others do.
+    found = dict.fromkeys([best, cheapest_pairs(contrasts.missed), cheapest_pairs(contrasts.whole)])
     for pair in best:
         barred = costs.copy()
         barred[pair] = 1e3
         other = cheapest_pairs(barred)
         if sum(costs[p] for p in other) < sum(costs[p] for p in best) + RIVAL_MARGIN:
-            found.add(other)
-    return sorted(found, key=lambda pairs: (sum(costs[p] for p in pairs), pairs))[: 1 + RIVALS]
+            found[other] = None
+    return list(found)[: 1 + RIVALS]
 
 
 def _places(influence: Array) -> Indices:

@@ -12,7 +12,8 @@ from crl_core.environments import thinned
 from crl_core.progress import Progress
 from crl_core.significance import chi_square_tail
 
-ROWS = 1500
+ROWS = 3000
+FAR = 6.0  # times the usual squared distance
 
 
 def _classify(features: Array, labels: Array) -> tuple[Array, float]:
@@ -38,6 +39,7 @@ def _contrast(first: Array, second: Array) -> tuple[float, float, Array]:
     size = rows.shape[1]
     whitening = np.linalg.inv(np.linalg.cholesky(np.atleast_2d(np.cov(rows.T)) + 1e-9 * np.eye(size)))
     points = whitening @ (rows - rows.mean(axis=0)).T
+    points /= np.sqrt(1 + np.sum(points**2, axis=0) / (FAR * size))  # so that no outlier decides
     weights, whole = _classify(_quadratic(points), labels)
     bowl = np.zeros((size, size))
     bowl[np.triu_indices(size)] = weights[1 + size :]
@@ -51,6 +53,7 @@ class Contrasts:
 
     spills: Array  # the share of what tells them apart that one direction misses
     missed: Array  # the same as a χ²
+    whole: Array  # the χ² of all that tells them apart
     directions: Array  # (M, M, n)
     p_values: Array  # of their being the same
 
@@ -70,4 +73,6 @@ class Contrasts:
         whole, single, degrees = whole + whole.T, single + single.T, size * (size + 3) / 2
         missed = (whole - single - (degrees - size - 1)).clip(0)
         spills = np.minimum(1, missed / np.maximum(whole - degrees, 1))
-        return cls(spills, missed, directions + directions.swapaxes(0, 1), chi_square_tail(whole, degrees))
+        return cls(
+            spills, missed, whole, directions + directions.swapaxes(0, 1), chi_square_tail(whole, degrees)
+        )

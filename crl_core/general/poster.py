@@ -22,7 +22,7 @@ from crl_core.progress import Progress
 REASON = (
     "An encoder and a decoder were trained on the poster's loss: sparse score changes plus reconstruction."
 )
-ERROR = 0.12  # roughly the share of a latent's spread that this encoder gets wrong
+ERROR = 0.2  # roughly the share of a latent's spread that this encoder gets wrong
 STEPS, UNITS, RECONSTRUCTION = 8000, 96, 10.0
 
 

@@ -15,6 +15,7 @@ from crl_core.graphs import closure, families
 from crl_core.significance import chi_square_tail
 
 CURVES = 3
+IMPERFECT = 200_000  # samples in all, at which a network's own error matches the sampling error
 BLIND = 0.12  # the standard error of a standardised weight from which a test says little
 
 
@@ -93,11 +94,14 @@ def missing_edges(model: Model, batch: Batch, level: float, linear: bool) -> Add
     for source, target, _, index in tests:
         if model.nodes[target].hard and len(index) == 1:
             blind[source, target] = variance[index[0], index[0]] * spread[target, 0] ** 2 < BLIND**-2
+    # A network is never exactly right, and the more samples there are, the more a false parent gains by that.
+    inflation = 1 + batch.count / IMPERFECT * np.array([len(node.inner) > CURVES for node in model.nodes])
     strongest = 0.0
     while tests:
         statistics = np.array(
             [gradient[i] @ np.linalg.solve(variance[np.ix_(i, i)], gradient[i]) for *_, i in tests]
         )
+        statistics /= inflation[[test[1] for test in tests]]
         degrees = np.array([len(index) for *_, index in tests])
         tails = np.minimum(1, (1 if linear else 3) * chi_square_tail(statistics, degrees))
         sources, targets = np.array([test[:2] for test in tests]).T

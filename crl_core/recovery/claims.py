@@ -48,8 +48,9 @@ ESTIMATED_ASSUMES = (
 SPARE_ASSUMES = "There are more environments than latents, and not because a latent is too faint to show."
 ALWAYS_ASSUMES = "No hidden variable drives two latents, and the transform is the same in every environment."
 LEARNED_ASSUMES = (
-    "The transform is smooth and invertible, each latent has exactly two hard interventions, and the "
-    "trained encoder is close to the best one."
+    "The transform is smooth and invertible, and the trained encoder is close to the best one. Both "
+    "interventions on each latent really are hard: two soft ones that leave the same dependence on the "
+    "parents look like hard ones on another latent."
 )
 NEEDS_HARD = (
     "An unknown transform needs hard interventions. Either these are not, or training left the encoder too "

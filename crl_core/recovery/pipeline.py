@@ -1,7 +1,6 @@
 """`recover`: environments → score differences → steps → a claim."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from numbers import Integral
 from typing import Any, Literal, get_args
 
@@ -10,23 +9,19 @@ import numpy as np
 from crl_core.arrays import Indices
 from crl_core.environments import checked_environments
 from crl_core.errors import InputError, listed
-from crl_core.fitting.result import Fit, Flag
-from crl_core.frame import Frame, find_frame
+from crl_core.fitting.result import Fit
+from crl_core.frame import find_frame
 from crl_core.general.pairs import checked_pairs
-from crl_core.general.records import Mixing, Objective, Pairs, Straightened
+from crl_core.general.records import Mixing, Objective
 from crl_core.general.straighten import Request, straighten
 from crl_core.progress import Progress, portion, silent
-from crl_core.recovery.changes import unit_rows
 from crl_core.recovery.claims import judge
-from crl_core.recovery.fitted import fitted_structure
-from crl_core.recovery.noisy import noisy_structure
-from crl_core.recovery.order import Order
 from crl_core.recovery.pairing import linear_pairing
 from crl_core.recovery.records import Steps
 from crl_core.recovery.result import Evidence, Recovery
-from crl_core.recovery.structure import Structure, find_structure
+from crl_core.recovery.routes import after_training, choose_structure
+from crl_core.recovery.structure import Structure
 from crl_core.recovery.trace import trace
-from crl_core.scores.differences import ScoreDifferences
 from crl_core.scores.sources import Problem, sources
 from crl_core.scores.supplied import ScoreFunction, supplied_differences
 from crl_core.significance import DOUBT_FACTOR, edge_level
@@ -45,27 +40,6 @@ def _latent_names(targets: Indices, environments: Sequence[str], size: int) -> t
             name += "′"
         names.append(name)
     return tuple(names)
-
-
-def _start(straight: Straightened | None, frame: Frame) -> Flag | None:
-    """The order that training found."""
-    if not straight or not straight.pairing or straight.places is None:
-        return None
-    targets = np.argsort(np.ravel(straight.pairing.pairs)) // 2
-    return Flag.of(frame.basis.T, straight.places[:, None] < straight.places, targets)
-
-
-def _structure(differences: ScoreDifferences, problem: Problem) -> Structure:
-    if differences.fit:
-        return fitted_structure(differences, differences.fit)
-    return (find_structure if differences.exact else noisy_structure)(differences, problem.data, problem.hard)
-
-
-def _noisy_learned(differences: ScoreDifferences, problem: Problem, frame: Frame, pairs: Pairs) -> Structure:
-    """The link's coordinates are the latents of these pairs, in a causal order. Noise must not remix them."""
-    encoder, targets = unit_rows(frame.basis.T), np.argsort(np.ravel(pairs)) // 2
-    order = Order(np.linalg.qr(encoder.T)[0].T, targets, np.zeros(len(targets), dtype=bool))
-    return replace(noisy_structure(differences, problem.data, problem.hard, order), encoder=encoder)
 
 
 def _evidence(structure: Structure, steps: Steps, fit: Fit | None) -> Evidence:
@@ -105,11 +79,8 @@ def recover(
     if not isinstance(seed, Integral) or seed < 0:
         raise InputError(f"`seed` must be a whole number of at least 0, not {seed!r}.")
     given = checked_environments(observational, interventional)
-    hard, supplied, progress = (
-        intervention == "hard",
-        scores if callable(scores) else None,
-        progress or silent,
-    )
+    hard, supplied = intervention == "hard", scores if callable(scores) else None
+    progress = progress or silent
     paired = None if pairs is None else checked_pairs(pairs, given.names)
     learning = LEARNING_SHARE * (mixing == "nonlinear")
     with single_threaded():
@@ -119,21 +90,16 @@ def recover(
         straight = straighten(mixing, request)
         data = given.through(straight.link) if straight else given
         frame = find_frame(data, len(data.columns) if mixing == "nonlinear" else latents)
-        samples = fitted = Whitened.of(map(frame.whiten, data), frame.noise)
+        samples = Whitened.of(map(frame.whiten, data), frame.noise)
+        problem = Problem(samples, hard, seed, portion(progress, learning, 1))
         if straight and straight.error:
-            # A fit can weigh its rows, so it gets more of them, and they count for no more in all.
-            samples, more = (samples.as_precise_as(share * straight.error) for share in (1, 0.4))
-            fitted = replace(more, worth=samples.counts.sum() / more.counts.sum())
-        problem = Problem(fitted, hard, seed, portion(progress, learning, 1), _start(straight, frame))
+            samples, problem = samples.as_precise_as(straight.error), after_training(problem, straight, frame)
         if callable(scores):
             differences = supplied_differences(scores, given, frame, straight)
         else:
             differences = sources()[scores].estimate(problem)
         pairing = straight.pairing if straight else None
-        if supplied and pairing and not differences.exact:
-            structure = _noisy_learned(differences, problem, frame, pairing.pairs)
-        else:
-            structure = _structure(differences, problem)
+        structure = choose_structure(differences, problem, frame, pairing if supplied else None)
         pairing = pairing or linear_pairing(differences, structure.order.targets, samples, data.names, paired)
         names = _latent_names(structure.order.targets, data.names, frame.size)
         verdict = judge(structure, differences, samples, data.names, names, frame, straight)

@@ -48,7 +48,7 @@ def _flattest(white: Array, widths: Array, size: int) -> Array:
     left, values, _ = np.linalg.svd(widths, full_matrices=False)
     points = white @ left * values
     near = points[KDTree(points).query(thinned(points, 500), 3 * size + 5)[1]]
-    planes = np.vstack(
+    planes = np.concatenate(
         np.linalg.svd(near - near.mean(axis=1, keepdims=True), full_matrices=False)[2][:, :size]
     )
     return np.linalg.qr(left * values @ np.linalg.eigh(planes.T @ planes)[1][:, -size:])[0]

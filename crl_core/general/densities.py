@@ -52,7 +52,8 @@ def _log_ratios(weights: Weights, latents: Any, allowed: Any) -> tuple[jax.Array
 
     usual = _student(latents, mean, 0.1 * log_spread + weights["usual"][1], weights["tails"])
     twice = partial(jnp.repeat, repeats=2, axis=0)
-    return usual, _student(twice(latents), *weights["own"], twice(weights["tails"])) - twice(usual)
+    own_mean, own_log_spread = weights["own"]
+    return usual, _student(twice(latents), own_mean, own_log_spread, twice(weights["tails"])) - twice(usual)
 
 
 def _edge_sizes(weights: Weights, allowed: Any) -> jax.Array:

@@ -145,7 +145,7 @@ def learned_from_samples(request: Request) -> Straightened:
     best = learners[0] if given else best
     latents = forward(best.weights, thinned(tables[0], 1000).T)[0]
     places = _places(np.asarray(influences(best.weights, latents, 1 - np.eye(len(latents)))))
-    earlier = np.float32(places[:, None] > places)
+    earlier = (places[:, None] > places).astype(np.float32)
     best.train(
         likelihood_loss, earlier, LIKELIHOOD_STEPS, "Maximising the likelihood", portion(progress, 0.3, 1)
     )

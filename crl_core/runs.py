@@ -3,12 +3,17 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
+
+from crl_core.arrays import Array
 from crl_core.metrics import Comparison, compare
 from crl_core.model.scenario import EXACT, Scenario
 from crl_core.model.simulation import Simulation, simulate
+from crl_core.model.world import Stream, World
 from crl_core.progress import Progress
 from crl_core.recovery.pipeline import recover
 from crl_core.recovery.result import Recovery
+from crl_core.scores.supplied import ScoreFunction
 
 
 def why_estimated(scenario: Scenario) -> str:
@@ -28,6 +33,23 @@ class Run:
         return cls(simulation, recovery, compare(recovery, simulation))
 
 
+def _supplied_scores(scenario: Scenario, world: World) -> ScoreFunction:
+    """The exact score differences, with the scenario's noise on them.
+
+    It is added in the latent space, so that its effect depends neither on d nor on the units of X.
+    """
+
+    def noisy(observations: Array) -> Array:
+        latents = world.decoder.encode(observations)
+        exact = np.stack([world.latent_difference(latents, each) for each in world.environments])
+        sizes = np.sqrt(np.mean(exact**2, axis=(1, 2), keepdims=True))
+        # A stream after those of the simulation, which stays the same at every level of noise.
+        noise = np.random.default_rng([scenario.seed, len(Stream)]).normal(size=exact.shape)
+        return world.decoder.push(latents, exact + scenario.score_noise * sizes * noise)
+
+    return noisy if scenario.score_noise else world.score_differences
+
+
 def recover_simulated(
     scenario: Scenario, simulation: Simulation, progress: Progress | None = None
 ) -> Recovery:
@@ -37,7 +59,7 @@ def recover_simulated(
         simulation.observational,
         simulation.interventional,
         intervention=scenario.intervention,
-        scores=simulation.world.score_differences if scenario.source == EXACT else scenario.source,
+        scores=_supplied_scores(scenario, simulation.world) if scenario.source == EXACT else scenario.source,
         mixing=scenario.mixing,
         pairs=simulation.world.pairs if paired else None,
         objective=scenario.objective,

@@ -71,6 +71,14 @@ class Scenario(Value):
     transform: SerializeAsAny[Transform] = LinearTransform()
     samples: int = Field(default=5000, ge=50, le=MAX_SAMPLES, title="Samples per environment")
     seed: int = Field(default=0, ge=0, lt=2**32, title="Seed")
+    score_noise: float = Field(
+        default=0.0,
+        ge=0,
+        le=2,
+        title="Noise on the scores",
+        description="Gaussian, relative to the size of each exact score difference. Estimates get none.",
+        json_schema_extra={"step": 0.005},
+    )
     declared: Literal["truthful", "hard", "soft"] = "truthful"
     """What recovery is told about the interventions."""
     declared_mixing: Literal["truthful", "linear", "tanh", "nonlinear"] = "truthful"

@@ -1,0 +1,70 @@
+"""Ready-made sweeps."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from crl_core.experiments.records import Sweep
+from crl_core.experiments.settings import UNKNOWN_TANH
+
+POSTER = "poster"
+SAMPLES_NEEDED = "samples-needed"
+
+
+@dataclass(frozen=True)
+class Preset:
+    title: str
+    about: str  # a sentence
+    sweep: Sweep
+
+
+def _preset(title: str, about: str, repeats: int, base: dict[str, Any], **axes: list[Any]) -> Preset:
+    return Preset(title, about, Sweep.checked({"base": base, "axes": axes, "repeats": repeats}))
+
+
+@cache
+def presets() -> dict[str, Preset]:
+    """By the name that `crl sweep` takes, the quickest first."""
+    return {
+        "score-noise": _preset(
+            "Noise on the scores",
+            "How much error in the score differences recovery can bear.",
+            10,
+            {"latents": 5, "mechanism": "quadratic"},
+            score_noise=[0.001, 0.003, 0.01, 0.03, 0.1, 0.3],
+        ),
+        "samples": _preset(
+            "More samples",
+            "How recovery from samples alone improves with their number, on linear Gaussian models.",
+            10,
+            {"mechanism": "linear", "scores": "gaussian"},
+            samples=[100, 300, 1000, 3000, 10_000],
+            latents=[3, 6],
+        ),
+        "strength": _preset(
+            "Intervention strength",
+            "How strong an intervention must be when the scores are estimated.",
+            5,
+            {"latents": 4, "mechanism": "quadratic", "scores": "auto", "samples": 2000},
+            strength=[0.1, 0.25, 0.5, 1, 2],
+            intervention=["hard", "mechanism"],
+        ),
+        SAMPLES_NEEDED: _preset(
+            "Samples needed for an exact graph",
+            "The samples per environment from which the graph is exactly right, by n and by estimator.",
+            5,
+            {"mechanism": "quadratic", "density": 0.5},
+            samples=[100, 300, 1000, 3000, 10_000],
+            latents=[3, 5, 8],
+            scores=["gaussian", "sliced", "auto"],
+        ),
+        POSTER: _preset(
+            "The poster's two tables",
+            "Eight latents under a tanh and a linear transform, beside the published figures.",
+            5,
+            {"latents": 8, "density": 0.5, "mechanism": "quadratic", "samples": 5000, "pairs": "given"},
+            observed=[8, 25, 40],
+            scores=["exact", "sliced", "auto"],
+            transform=[UNKNOWN_TANH, "linear"],
+        ),
+    }

@@ -1,0 +1,163 @@
+"""A sweep, its trials and what came of each."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+from itertools import product
+from typing import Any, Self
+
+from pydantic import Field, field_serializer, field_validator, model_validator
+
+from crl_core.errors import InputError, listed
+from crl_core.experiments.settings import TITLES, Level, Settings, label, scenario_for
+from crl_core.model.parts import Value
+from crl_core.model.scenario import Scenario
+
+MAX_POINTS = 1000
+MAX_TRIALS = 100_000
+
+Point = dict[str, Level]
+"""One value for each axis, in the order of the axes."""
+
+
+def point_label(point: Point) -> str:
+    return "; ".join(f"{TITLES[name]}: {label(name, level)}" for name, level in point.items())
+
+
+class Axis(Value):
+    name: str
+    values: tuple[Level, ...]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check(cls, fields: Any) -> Any:
+        if not isinstance(fields, dict):
+            return fields
+        name, values = str(fields.get("name")), fields.get("values")
+        if name not in TITLES:
+            raise InputError(f"A sweep cannot vary {name[:40]!r}. Use one of {listed(TITLES, len(TITLES))}.")
+        if not isinstance(values, list | tuple) or not 1 <= len(values) <= MAX_POINTS or None in values:
+            raise InputError(f"The axis {name} needs a list of 1 to {MAX_POINTS:,} values.")
+        levels = [getattr(Settings.checked({name: value}), name) for value in values]
+        if len(set(levels)) < len(levels):
+            raise InputError(f"The axis {name} has a value twice. For more runs, raise the repeats.")
+        return {**fields, "values": levels}
+
+    @property
+    def title(self) -> str:
+        return TITLES[self.name]
+
+    @property
+    def numeric(self) -> bool:
+        return not isinstance(self.values[0], str)
+
+
+class Sweep(Value):
+    """Every combination of the axes' values, run once for each of `repeats` seeds."""
+
+    scenario: Scenario | None = None
+    """Where every trial starts. Without one, each seed draws a random graph."""
+    base: Settings = Settings()
+    """What is set for every trial."""
+    axes: tuple[Axis, ...] = ()
+    """What is varied. It may be given as a mapping, such as {"samples": [500, 5000]}."""
+    repeats: int = Field(default=5, ge=1)
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    """The first repeat's; the next have the seeds that follow. All points share them."""
+
+    @field_validator("axes", mode="before")
+    @classmethod
+    def _from_mapping(cls, axes: Any) -> Any:
+        return [{"name": k, "values": v} for k, v in axes.items()] if isinstance(axes, dict) else axes
+
+    @field_serializer("axes")
+    def _as_mapping(self, axes: tuple[Axis, ...]) -> dict[str, list[Level]]:
+        return {axis.name: list(axis.values) for axis in axes}
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if len({axis.name for axis in self.axes}) < len(self.axes):
+            raise InputError("Two axes vary the same setting. Join their values in one.")
+        points = math.prod(len(axis.values) for axis in self.axes)
+        if points > MAX_POINTS or points * self.repeats > MAX_TRIALS:
+            raise InputError(
+                f"This sweep has {points:,} points and {points * self.repeats:,} runs; the limits are "
+                f"{MAX_POINTS:,} and {MAX_TRIALS:,}. Use fewer values or repeats."
+            )
+        for number, point in enumerate(self.points):
+            try:
+                _ = self.trial(number).scenario
+            except InputError as error:
+                raise InputError(f"{error} ({point_label(point)})" if point else str(error)) from None
+        return self
+
+    @property
+    def points(self) -> list[Point]:
+        names = [axis.name for axis in self.axes]
+        return [dict(zip(names, each, strict=True)) for each in product(*(a.values for a in self.axes))]
+
+    @property
+    def size(self) -> int:
+        """The number of trials."""
+        return math.prod(len(axis.values) for axis in self.axes) * self.repeats
+
+    @property
+    def fingerprint(self) -> str:
+        """The same for sweeps that differ in their repeats alone, whose trials have the same numbers."""
+        return sha256(self.model_dump_json(exclude={"repeats"}, exclude_none=True).encode()).hexdigest()[:16]
+
+    def trial(self, number: int) -> "Trial":
+        """Trials are numbered repeat by repeat, so that a sweep in progress covers every point early."""
+        point, rest = {}, number
+        for axis in reversed(self.axes):
+            rest, place = divmod(rest, len(axis.values))
+            point[axis.name] = axis.values[place]
+        return Trial(self, number, dict(reversed(point.items())), (self.seed + rest) % 2**32)
+
+    def trials(self) -> list["Trial"]:
+        return [self.trial(number) for number in range(self.size)]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One point and one seed."""
+
+    sweep: Sweep
+    number: int
+    point: Point
+    seed: int
+
+    @cached_property
+    def scenario(self) -> Scenario:
+        """All that the trial runs: `run(trial.scenario)` gives its numbers again."""
+        return scenario_for(self.sweep.base.replace(**self.point), self.seed, self.sweep.scenario)
+
+
+class Outcome(Value):
+    """What came of `sweep.trial(number)`: its figures, or else why it failed."""
+
+    number: int = Field(ge=0)
+    point: Point
+    seed: int
+    mcc: float | None = None
+    rank_correlation: float | None = None
+    shd: int | None = None
+    """Against the true graph, or against its closure where recovery reads only ancestors."""
+    exact: bool = False
+    """The recovered graph is the true one."""
+    latent_error: float | None = None
+    seconds: float | None = None
+    """Of recovery, by the clock."""
+    cpu_seconds: float | None = None
+    claim: str | None = None
+    warnings: int | None = None
+    failure: str | None = None
+
+    @property
+    def failed(self) -> bool:
+        return self.failure is not None
+
+
+METRICS = {"mcc": "MCC", "shd": "SHD", "latent_error": "Latent error", "seconds": "Time, s"}
+"""The fields of an outcome that are averaged, with their titles."""

@@ -1,0 +1,123 @@
+"""What a sweep can set or vary, and the scenario that a choice of these gives."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from pydantic import Field, ValidationInfo, field_validator
+
+from crl_core.errors import InputError, listed
+from crl_core.graphs import random_graph
+from crl_core.model.editing import with_graph, without_two_hard
+from crl_core.model.interventions import Hard, Intervention
+from crl_core.model.mechanisms import Mechanism
+from crl_core.model.noises import Noise
+from crl_core.model.parts import Part, Value
+from crl_core.model.scenario import EXACT, MAX_NODES, Scenario
+from crl_core.model.transforms import Transform
+from crl_core.scores.sources import sources
+
+Level = int | float | str
+"""One value of a setting."""
+
+UNKNOWN_TANH = "unknown_tanh"
+LATENTS, DENSITY = 5, 0.5  # of the random graphs, where nothing says otherwise
+
+
+def choices(name: str) -> dict[str, str]:
+    """The label of each value of a setting that is a choice. Empty for a number."""
+    if name == "scores":
+        return {EXACT: "Exact"} | {kind: source.label for kind, source in sources().items()}
+    families: dict[str, type[Part]] = {
+        each.__name__.lower(): each for each in (Mechanism, Noise, Intervention, Transform)
+    }
+    labels = {kind: part.label for kind, part in families[name].kinds.items()} if name in families else {}
+    return labels | ({UNKNOWN_TANH: "Tanh, treated as unknown"} if name == "transform" else {})
+
+
+class Settings(Value):
+    """Changes to a scenario; None leaves it as it is. The scenario checks the ranges."""
+
+    samples: int | None = Field(default=None, title="Samples per environment")
+    latents: int | None = Field(default=None, ge=1, le=MAX_NODES, title="Latents n")
+    observed: int | None = Field(default=None, title="Observed columns d")
+    density: float | None = Field(default=None, ge=0, le=1, title="Edge probability")
+    mechanism: str | None = Field(default=None, title="Mechanism")
+    noise: str | None = Field(default=None, title="Noise of the latents")
+    intervention: str | None = Field(default=None, title="Intervention")
+    strength: float | None = Field(default=None, title="Intervention strength")
+    score_noise: float | None = Field(default=None, title="Noise on the scores")
+    measurement_noise: float | None = Field(default=None, title="Measurement noise")
+    scores: str | None = Field(default=None, title="Scores")
+    transform: str | None = Field(default=None, title="Transform")
+    pairs: Literal["found", "given"] | None = None
+
+    @field_validator("mechanism", "noise", "intervention", "scores", "transform")
+    @classmethod
+    def _known(cls, kind: str | None, about: ValidationInfo) -> str | None:
+        if kind is not None and kind not in (known := choices(str(about.field_name))):
+            raise InputError(f"Unknown {about.field_name} {kind[:40]!r}. Use one of {listed(known)}.")
+        return kind
+
+
+TITLES: Mapping[str, str] = {name: f.title for name, f in Settings.model_fields.items() if f.title}
+"""The settings that can be varied."""
+
+
+def label(name: str, level: Level) -> str:
+    """A setting's value, for people."""
+    return choices(name)[level] if isinstance(level, str) else f"{level:,.10g}"
+
+
+def scenario_for(settings: Settings, seed: int, start: Scenario | None = None) -> Scenario:
+    """`start` with these settings. Without one, or given n or a density, the seed draws the graph."""
+    scenario = _with_transform(_with_graph(settings, seed, start), settings)
+    parts = {name: {"kind": kind} for name in ("mechanism", "noise") if (kind := getattr(settings, name))}
+    unknown = settings.transform is not None and scenario.mixing == "nonlinear"
+    if unknown and settings.intervention in (None, Hard.kind) and without_two_hard(scenario):
+        # An unknown transform needs two different hard interventions on each node.
+        scenario = scenario.with_nodes(interventions=(Hard(strength=-1), Hard(strength=1)))
+    nodes = [
+        node.replace(**parts, interventions=_interventions(node.interventions, settings))
+        for node in scenario.nodes
+    ]
+    direct = settings.model_dump(include={"samples", "scores", "score_noise", "pairs"}, exclude_none=True)
+    return scenario.replace(nodes=nodes, seed=seed, **direct)
+
+
+def _with_graph(settings: Settings, seed: int, start: Scenario | None) -> Scenario:
+    if start and settings.latents is None and settings.density is None:
+        return start
+    size, density = LATENTS, DENSITY
+    if start and (size := len(start.nodes)) > 1:
+        density = len(start.edges) / (size * (size - 1) / 2)
+    density = density if settings.density is None else settings.density
+    graph = random_graph(settings.latents or size, density, seed)
+    # The fewest samples, so that only the finished scenario is held to the limit on size.
+    least = {"samples": 50} if settings.samples else {}
+    return with_graph(start.replace(**least), graph) if start else Scenario.from_graph(graph).replace(**least)
+
+
+def _with_transform(scenario: Scenario, settings: Settings) -> Scenario:
+    transform, declared = scenario.transform.model_dump(), scenario.declared_mixing
+    if settings.transform:
+        unknown = settings.transform == UNKNOWN_TANH
+        kind, declared = ("tanh", "nonlinear") if unknown else (settings.transform, "truthful")
+        if kind != transform["kind"]:
+            transform = {"kind": kind, **{name: transform[name] for name in Transform.model_fields}}
+    changes = {"observed": settings.observed, "noise": settings.measurement_noise}
+    transform |= {name: value for name, value in changes.items() if value is not None}
+    samples = settings.samples or scenario.samples
+    return scenario.replace(transform=transform, declared_mixing=declared, samples=samples)
+
+
+def _interventions(present: tuple[Intervention, ...], settings: Settings) -> list[dict[str, Any]]:
+    """The strength is that of a node's strongest intervention; the others keep their ratio to it."""
+    strongest = max((each.strength for each in present), key=lambda s: (abs(s), s), default=0)
+    changed = []
+    for each in present:
+        kind = settings.intervention or each.kind
+        fields = each.model_dump() if kind == each.kind else {"kind": kind, "strength": each.strength}
+        if settings.strength is not None:
+            fields["strength"] = settings.strength * (each.strength / strongest if strongest else 1)
+        changed.append(fields)
+    return changed

@@ -1,0 +1,49 @@
+"""One trial, as a worker runs it."""
+
+from time import perf_counter, process_time
+
+import numpy as np
+
+from crl_core.errors import InputError
+from crl_core.experiments.records import Outcome, Trial
+from crl_core.model.simulation import simulate
+from crl_core.runs import Run, recover_simulated
+
+MAX_MESSAGE = 1000
+
+
+def failed(trial: Trial, message: str) -> Outcome:
+    line = " ".join(message.split())[:MAX_MESSAGE]
+    return Outcome(number=trial.number, point=trial.point, seed=trial.seed, failure=line)
+
+
+def run_trial(trial: Trial) -> Outcome:
+    """Whatever goes wrong is an outcome too."""
+    try:
+        return _measure(trial)
+    except InputError as error:
+        return failed(trial, str(error))
+    except Exception as error:
+        return failed(trial, f"{type(error).__name__}: {error}")
+
+
+def _measure(trial: Trial) -> Outcome:
+    simulation = simulate(trial.scenario)
+    clock, processor = perf_counter(), process_time()
+    recovery = recover_simulated(trial.scenario, simulation)
+    seconds, cpu_seconds = perf_counter() - clock, process_time() - processor
+    comparison = Run.of(simulation, recovery).comparison
+    return Outcome(
+        number=trial.number,
+        point=trial.point,
+        seed=trial.seed,
+        mcc=comparison.mcc,
+        rank_correlation=comparison.rank_correlation,
+        shd=comparison.shd,
+        exact=np.array_equal(comparison.adjacency, simulation.world.adjacency),
+        latent_error=comparison.latent_error,
+        seconds=seconds,
+        cpu_seconds=cpu_seconds,
+        claim=recovery.identified,
+        warnings=len(recovery.warnings),
+    )

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from crl_core.checks import assess
     from crl_core.data import export_files, read_data
     from crl_core.data.analysis import Settings, analyse
+    from crl_core.experiments import Sweep, run_sweep
     from crl_core.io.graph_files import read_graph
     from crl_core.model.scenario import Scenario
     from crl_core.model.simulation import simulate
@@ -22,6 +23,7 @@ __all__ = [
     "Recovery",
     "Scenario",
     "Settings",
+    "Sweep",
     "analyse",
     "assess",
     "export_files",
@@ -29,6 +31,7 @@ __all__ = [
     "read_graph",
     "recover",
     "run",
+    "run_sweep",
     "simulate",
 ]
 
@@ -37,6 +40,7 @@ _HOMES = {
     "Recovery": "recovery.result",
     "Scenario": "model.scenario",
     "Settings": "data.analysis",
+    "Sweep": "experiments",
     "analyse": "data.analysis",
     "assess": "checks",
     "export_files": "data",
@@ -44,6 +48,7 @@ _HOMES = {
     "read_graph": "io.graph_files",
     "recover": "recovery.pipeline",
     "run": "runs",
+    "run_sweep": "experiments",
     "simulate": "model.simulation",
 }
 

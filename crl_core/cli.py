@@ -66,6 +66,15 @@ def _parser() -> argparse.ArgumentParser:
     )
     _recover_options(recover)
     recover.set_defaults(handler=_recover)
+
+    sweep = commands.add_parser(
+        "sweep",
+        help="recover many scenarios, and tabulate how well it went",
+        description="Run every combination of a sweep's axes over several seeds. The same command resumes a "
+        "stopped sweep. A failed run is counted in the tables, and does not change the exit status.",
+    )
+    _sweep_options(sweep)
+    sweep.set_defaults(handler=_sweep)
     return parser
 
 
@@ -112,6 +121,17 @@ def _recover_options(parser: argparse.ArgumentParser) -> None:
     add("--pairs", nargs="+", action="extend", metavar="A:B", help="environments that share a target")
     add("--latents", type=int, metavar="N", help="how many there are (default: from the data)")
     add("--seed", type=int, default=0, metavar="K", help="of every random choice (default: 0)")
+
+
+def _sweep_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("spec", metavar="SPEC", help="a sweep's JSON file, or a preset such as poster or samples-needed")
+    add("--out", required=True, type=Path, metavar="DIR", help="keep the runs and write the tables here")
+    add("--repeats", type=int, metavar="R", help="seeds for each point; overrides the sweep's")
+    add("--retry-failed", action="store_true", help="run again what failed before")
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("--workers", type=int, metavar="K", help="processes (default: one for each core)")
+    where.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster instead")
 
 
 def _app(options: list[str]) -> None:
@@ -194,6 +214,41 @@ def _recover(arguments: argparse.Namespace) -> None:
     write_results(arguments.out, files)
     print(analysis_summary(analysis))
     print(f"\nWrote {', '.join(files)} to {arguments.out}")
+
+
+def _sweep(arguments: argparse.Namespace) -> None:
+    from contextlib import closing
+
+    from crl_core.errors import listed
+    from crl_core.experiments import SweepFolder, presets, read_sweep, report
+    from crl_core.experiments.tables import TABLES
+    from crl_core.io.terminal import terminal_progress
+
+    # A folder of results may well bear its preset's name.
+    if (spec := Path(arguments.spec)).exists() and not spec.is_dir():
+        sweep = read_sweep(spec)
+    elif preset := presets().get(arguments.spec.lower()):
+        sweep = preset.sweep
+    else:
+        raise InputError(f"{spec} is neither a file nor a preset. The presets are {listed(presets())}.")
+    if arguments.repeats is not None:
+        sweep = sweep.replace(repeats=arguments.repeats)
+    folder = SweepFolder(arguments.out, sweep)
+    runs = folder.run(arguments.workers, arguments.scheduler, retry_failed=arguments.retry_failed)
+    kept = [each for each in folder.outcomes if not (arguments.retry_failed and each.failed)]
+    failures = sum(each.failed for each in kept)
+    try:
+        with terminal_progress() as progress, closing(runs):
+            progress(len(kept) / sweep.size, f"{len(kept):,} of {sweep.size:,} runs")
+            for done, outcome in enumerate(runs, len(kept) + 1):
+                failures += outcome.failed
+                progress(done / sweep.size, f"{done:,} of {sweep.size:,} runs, {failures:,} failed")
+    except KeyboardInterrupt:
+        done = len(folder.outcomes)
+        print(f"Stopped after {done:,} of {sweep.size:,} runs. The same command resumes.", file=sys.stderr)
+        raise
+    print(report(sweep, folder.outcomes))
+    print(f"\nWrote {', '.join(TABLES)} to {arguments.out}")
 
 
 if __name__ == "__main__":

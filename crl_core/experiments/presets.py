@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from crl_core.experiments.records import Sweep
-from crl_core.experiments.settings import UNKNOWN_TANH
+from crl_core.experiments.settings import PAIRED_TANH
 
 POSTER = "poster"
 SAMPLES_NEEDED = "samples-needed"
@@ -31,7 +31,7 @@ def presets() -> dict[str, Preset]:
             "How much error in the score differences recovery can bear.",
             10,
             {"latents": 5, "mechanism": "quadratic"},
-            score_noise=[0.001, 0.003, 0.01, 0.03, 0.1, 0.3],
+            score_noise=[0.01, 0.03, 0.1, 0.3, 0.5, 1],
         ),
         "samples": _preset(
             "More samples",
@@ -62,9 +62,9 @@ def presets() -> dict[str, Preset]:
             "The poster's two tables",
             "Eight latents under a tanh and a linear transform, beside the published figures.",
             5,
-            {"latents": 8, "density": 0.5, "mechanism": "quadratic", "samples": 5000, "pairs": "given"},
+            {"latents": 8, "density": 0.5, "mechanism": "quadratic", "samples": 5000},
+            transform=[PAIRED_TANH, "linear"],
             observed=[8, 25, 40],
             scores=["exact", "sliced", "auto"],
-            transform=[UNKNOWN_TANH, "linear"],
         ),
     }

@@ -7,8 +7,8 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from crl_core.errors import InputError, listed
 from crl_core.graphs import random_graph
-from crl_core.model.editing import with_graph, without_two_hard
-from crl_core.model.interventions import Hard, Intervention
+from crl_core.model.editing import with_graph, with_two_hard, without_two_hard
+from crl_core.model.interventions import Intervention
 from crl_core.model.mechanisms import Mechanism
 from crl_core.model.noises import Noise
 from crl_core.model.parts import Part, Value
@@ -19,7 +19,8 @@ from crl_core.scores.sources import sources
 Level = int | float | str
 """One value of a setting."""
 
-UNKNOWN_TANH = "unknown_tanh"
+PAIRED_TANH, UNKNOWN_TANH = "paired_tanh", "unknown_tanh"
+TANHS = {PAIRED_TANH: "Tanh, two interventions on each latent", UNKNOWN_TANH: "Tanh, treated as unknown"}
 LATENTS, DENSITY = 5, 0.5  # of the random graphs, where nothing says otherwise
 
 
@@ -31,7 +32,7 @@ def choices(name: str) -> dict[str, str]:
         each.__name__.lower(): each for each in (Mechanism, Noise, Intervention, Transform)
     }
     labels = {kind: part.label for kind, part in families[name].kinds.items()} if name in families else {}
-    return labels | ({UNKNOWN_TANH: "Tanh, treated as unknown"} if name == "transform" else {})
+    return labels | (TANHS if name == "transform" else {})
 
 
 class Settings(Value):
@@ -73,9 +74,8 @@ def scenario_for(settings: Settings, seed: int, start: Scenario | None = None) -
     scenario = _with_transform(_with_graph(settings, seed, start), settings)
     parts = {name: {"kind": kind} for name in ("mechanism", "noise") if (kind := getattr(settings, name))}
     unknown = settings.transform is not None and scenario.mixing == "nonlinear"
-    if unknown and settings.intervention in (None, Hard.kind) and without_two_hard(scenario):
-        # An unknown transform needs two different hard interventions on each node.
-        scenario = scenario.with_nodes(interventions=(Hard(strength=-1), Hard(strength=1)))
+    if (unknown or settings.transform == PAIRED_TANH) and (single := without_two_hard(scenario)):
+        scenario = with_two_hard(scenario, *single)  # an unknown transform needs them
     nodes = [
         node.replace(**parts, interventions=_interventions(node.interventions, settings))
         for node in scenario.nodes
@@ -100,8 +100,8 @@ def _with_graph(settings: Settings, seed: int, start: Scenario | None) -> Scenar
 def _with_transform(scenario: Scenario, settings: Settings) -> Scenario:
     transform, declared = scenario.transform.model_dump(), scenario.declared_mixing
     if settings.transform:
-        unknown = settings.transform == UNKNOWN_TANH
-        kind, declared = ("tanh", "nonlinear") if unknown else (settings.transform, "truthful")
+        kind = "tanh" if settings.transform in TANHS else settings.transform
+        declared = "nonlinear" if settings.transform == UNKNOWN_TANH else "truthful"
         if kind != transform["kind"]:
             transform = {"kind": kind, **{name: transform[name] for name in Transform.model_fields}}
     changes = {"observed": settings.observed, "noise": settings.measurement_noise}

@@ -8,7 +8,7 @@ from concurrent.futures import Future
 from typing import Protocol
 
 from joblib import cpu_count
-from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
+from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor, process_executor
 
 from crl_core.errors import InputError
 from crl_core.experiments.records import Outcome, Trial
@@ -16,6 +16,7 @@ from crl_core.experiments.trials import failed, run_trial
 
 MAX_WORKERS = 256
 CRASHED = "The worker process died during this run, perhaps for lack of memory."
+MAX_GROWTH = 1_500_000_000  # bytes: a worker that has grown by more is replaced between trials
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -41,6 +42,7 @@ def _follow(parent: int) -> None:
             time.sleep(0.5)
         os._exit(1)
 
+    process_executor._MAX_MEMORY_LEAK_SIZE = MAX_GROWTH  # loading JAX alone passes the default
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 

@@ -1,0 +1,40 @@
+"""A sweep as a JSON file."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from crl_core.errors import InputError
+from crl_core.experiments.records import Sweep
+from crl_core.io.files import read_bytes, require_size
+from crl_core.io.scenario_files import MAX_BYTES, read_scenario
+
+
+def sweep_to_json(sweep: Sweep) -> str:
+    return sweep.model_dump_json(indent=2, exclude_none=True) + "\n"
+
+
+def sweep_from_json(data: bytes | str) -> Sweep:
+    return Sweep.checked(_fields(data))
+
+
+def read_sweep(path: str | Path) -> Sweep:
+    """In a file, "scenario" may also be the path of a saved scenario, from the file's own folder."""
+    fields = _fields(read_bytes(path, MAX_BYTES))
+    if isinstance(fields.get("scenario"), str):
+        fields["scenario"] = read_scenario(Path(path).parent / fields["scenario"])
+    return Sweep.checked(fields)
+
+
+def _fields(data: bytes | str) -> dict[str, Any]:
+    require_size(data, MAX_BYTES, "a sweep")
+    try:
+        fields = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"The sweep is not valid JSON ({error}). Mend it or save it again.") from None
+    if not isinstance(fields, dict) or "format" in fields:
+        raise InputError(
+            'This is not a sweep, which reads like {"axes": {"samples": [500, 5000]}}. '
+            'To start from a saved scenario, add "scenario": "its-file.json".'
+        )
+    return fields

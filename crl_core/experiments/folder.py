@@ -1,0 +1,107 @@
+"""A sweep's folder: its spec, a journal of finished runs to resume from, and its tables."""
+
+import os
+from collections.abc import Callable, Generator
+from contextlib import closing
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from crl_core.errors import InputError, listed
+from crl_core.experiments.files import read_sweep, sweep_to_json
+from crl_core.experiments.records import Outcome, Sweep
+from crl_core.experiments.running import run_sweep
+from crl_core.experiments.tables import TABLES, table_files
+from crl_core.io.results import _writing as writing
+from crl_core.model.parts import Value
+
+SPEC, JOURNAL = "sweep.json", "runs.jsonl"
+
+
+class _Line(Value):
+    sweep: str  # its fingerprint, so that even an edited spec cannot take on another's runs
+    outcome: Outcome
+
+
+class SweepFolder:
+    """Opening one writes nothing. It refuses another sweep's folder, and others' files of these names."""
+
+    def __init__(self, path: str | Path, sweep: Sweep) -> None:
+        self.path, self.sweep, self._fingerprint = Path(path), sweep, sweep.fingerprint
+        with writing(self.path):
+            self._require_own()
+            self._outcomes = self._read()
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        """The finished runs, failed ones too."""
+        return list(self._outcomes.values())
+
+    def run(
+        self,
+        workers: int | None = None,
+        scheduler: str | None = None,
+        stop: Callable[[], bool] = lambda: False,
+        retry_failed: bool = False,
+    ) -> Generator[Outcome, None, None]:
+        """As `run_sweep`. An outcome is on disk before it is yielded; the tables are written on any exit."""
+        finished = [each for each in self.outcomes if not (retry_failed and each.failed)]
+        self._replace({SPEC: sweep_to_json(self.sweep)})
+        try:
+            with closing(run_sweep(self.sweep, finished, workers, scheduler, stop)) as arriving:
+                for outcome in arriving:
+                    self._append(outcome)
+                    yield outcome
+        finally:
+            if self._outcomes:
+                self._replace(table_files(self.sweep, self.outcomes))
+
+    def _another(self) -> InputError:
+        return InputError(f"{self.path} holds another sweep. Choose another folder for this one.")
+
+    def _require_own(self) -> None:
+        if not (taken := [name for name in (SPEC, JOURNAL, *TABLES) if (self.path / name).exists()]):
+            return
+        try:
+            earlier = read_sweep(self.path / SPEC)
+        except InputError:
+            raise InputError(
+                f"{self.path} already has {listed(taken)}, not from a sweep. Choose another folder."
+            ) from None
+        if earlier.fingerprint != self._fingerprint:
+            raise self._another()
+
+    def _read(self) -> dict[int, Outcome]:
+        journal, outcomes = self.path / JOURNAL, {}
+        for text in journal.read_bytes().splitlines() if journal.exists() else ():
+            try:
+                line = _Line.model_validate_json(text)
+            except ValidationError:
+                continue  # torn by a kill or a full disk: that run is done again
+            if line.sweep != self._fingerprint:
+                raise self._another()
+            outcomes[line.outcome.number] = line.outcome
+        if (last := max(outcomes, default=0)) >= self.sweep.size:
+            repeats = last // len(self.sweep.points) + 1
+            raise InputError(
+                f"{self.path} already holds {repeats} repeats. Ask for as many, or choose another folder."
+            )
+        return outcomes
+
+    def _append(self, outcome: Outcome) -> None:
+        line = _Line(sweep=self._fingerprint, outcome=outcome).model_dump_json().encode() + b"\n"
+        with writing(self.path), (self.path / JOURNAL).open("a+b") as file:
+            file.seek(max(0, file.tell() - 1))
+            torn = file.read(1) not in (b"", b"\n")
+            file.write(b"\n" * torn + line)
+            file.flush()
+            os.fsync(file.fileno())
+        self._outcomes[outcome.number] = outcome
+
+    def _replace(self, files: dict[str, str]) -> None:
+        with writing(self.path):
+            self.path.mkdir(parents=True, exist_ok=True)
+            for name, text in files.items():
+                staged = self.path / f".{name}.{os.getpid()}"
+                staged.write_text(text, encoding="utf-8", newline="")
+                staged.replace(self.path / name)

@@ -1,0 +1,112 @@
+"""A sweep's results as CSV for programs, and as Markdown for people and terminals."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from crl_core.experiments.needed import RULE, Needed, samples_needed, varies_samples
+from crl_core.experiments.published import DIFFERENCES, PosterRow, is_poster, poster_rows
+from crl_core.experiments.records import METRICS, Outcome, Sweep
+from crl_core.experiments.settings import TITLES, label
+from crl_core.experiments.summary import (
+    CONFIDENCE,
+    PointSummary,
+    as_csv,
+    results_rows,
+    summarise,
+    summary_rows,
+)
+
+TABLES = ("results.csv", "summary.csv", "report.md")
+DIGITS = {"mcc": 3, "shd": 1, "latent_error": 3, "seconds": 2}
+MOST_MESSAGES = 10
+
+
+def table_files(sweep: Sweep, outcomes: Sequence[Outcome]) -> dict[str, str]:
+    """The text of each of `TABLES`."""
+    summary = summary_rows(summarise(sweep, outcomes))
+    texts = as_csv(results_rows(outcomes)), as_csv(summary), report(sweep, outcomes) + "\n"
+    return dict(zip(TABLES, texts, strict=True))
+
+
+def report(sweep: Sweep, outcomes: Sequence[Outcome]) -> str:
+    summaries = summarise(sweep, outcomes)
+    messages = Counter(outcome.failure for outcome in outcomes if outcome.failure is not None)
+    parts = [
+        f"{len(outcomes):,} of {sweep.size:,} runs finished, and {messages.total():,} of those failed. "
+        f"Figures are means over the others, with {CONFIDENCE:.0%} confidence intervals."
+    ]
+    parts += _poster(poster_rows(summaries)) if is_poster(sweep) else [_points(sweep, summaries)]
+    if varies_samples(sweep) and outcomes:
+        parts += ["## Samples needed for an exact graph", RULE, _needed(samples_needed(summaries))]
+    if messages:
+        parts += ["## Failures", "\n".join(_failures(messages))]
+    return "\n\n".join(parts)
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [header, *rows]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * width for width in widths])
+    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
+
+
+def _figure(summary: PointSummary, name: str) -> str:
+    if not (band := summary.bands.get(name)):
+        return ""
+    digits = DIGITS[name]
+    interval = "" if band.low is None else f" ({band.low:.{digits}f}–{band.high:.{digits}f})"
+    return f"{band.mean:.{digits}f}{interval}"
+
+
+def _counts(summary: PointSummary) -> list[str]:
+    return [f"{sum(each.exact for each in summary.outcomes)} of {summary.runs}", str(summary.failures)]
+
+
+def _points(sweep: Sweep, summaries: Sequence[PointSummary]) -> str:
+    header = [*(axis.title for axis in sweep.axes), *METRICS.values(), "Exact graph", "Failed"]
+    rows = (
+        [*map(label, each.point, each.point.values()), *(_figure(each, m) for m in METRICS), *_counts(each)]
+        for each in summaries
+    )
+    return _table(header, rows)
+
+
+def _poster(rows: Sequence[PosterRow]) -> list[str]:
+    def cells(row: PosterRow) -> list[str]:
+        theirs = row.published
+        error, shd = (f"{theirs.latent_error:.2f}", f"{theirs.shd}") if theirs else ("", "")
+        figures = error, _figure(row.ours, "latent_error"), shd, _figure(row.ours, "shd")
+        return [str(row.observed), label("scores", row.scores), *figures, *_counts(row.ours)]
+
+    header = [
+        "d",
+        "Scores",
+        "Error, poster",
+        "Error, ours",
+        "SHD, poster",
+        "SHD, ours",
+        "Exact graph",
+        "Failed",
+    ]
+    parts = []
+    for transform in dict.fromkeys(row.transform for row in rows):
+        own = [cells(row) for row in rows if row.transform == transform]
+        parts += [f"## {label('transform', transform)}", _table(header, own)]
+    return [*parts, "## Where the protocols differ", "\n".join(f"- {sentence}" for sentence in DIFFERENCES)]
+
+
+def _needed(curves: Sequence[Needed]) -> str:
+    def amount(each: Needed) -> str:
+        if each.samples is None:
+            return f"over {each.most:,}"
+        return f"{each.samples:,}" + " or fewer" * (each.samples == each.least)
+
+    header = [*(TITLES[name] for name in curves[0].point), "Samples needed"]
+    return _table(header, ([*map(label, c.point, c.point.values()), amount(c)] for c in curves))
+
+
+def _failures(messages: Counter[str]) -> list[str]:
+    """Indented, so that a node's name in a message is never read as Markdown."""
+    lines = [f"    {count} × {message}" for message, count in messages.most_common(MOST_MESSAGES)]
+    rest = len(messages) - MOST_MESSAGES
+    return lines + [f"    and {rest} other messages, in {TABLES[0]}"] * (rest > 0)

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
 from functools import partial
@@ -24,6 +24,7 @@ from crl_core.recovery.result import Recovery
 
 FORMAT = "crl-explorer-result"
 VERSION = 1
+RUN_FILES = {"result.json", "graph.csv", "latents.csv"}  # an analysis of data writes more
 
 
 def describe_recovery(recovery: Recovery) -> dict[str, Any]:
@@ -230,15 +231,23 @@ def _writing(folder: Path) -> Iterator[None]:
         raise InputError(f"Cannot write to {folder}: {error.strerror}. Choose another folder.") from None
 
 
-def require_output_folder(folder: Path, names: Iterable[str]) -> None:
+def require_output_folder(folder: Path, names: Collection[str]) -> None:
     """These files can be written, and would replace only an earlier result's. It leaves nothing behind."""
     with _writing(folder):
         nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
         TemporaryFile(dir=nearest).close()
-        taken = [name for name in names if (folder / name).exists()]
-        if taken and not (_holds_result(folder) and all((folder / name).is_file() for name in taken)):
+        earlier = _earlier_result(folder)
+        analysed = "diagnosis" in earlier
+        if analysed and set(names) <= RUN_FILES:
             raise InputError(
-                f"{folder} already has {listed(taken)}, not from an earlier run. Choose another folder."
+                f"{folder} holds an analysis of data, whose report would not match these results. "
+                "Choose another folder."
+            )
+        replaceable = set(names) if analysed else RUN_FILES if earlier else set()
+        taken = [name for name in names if (folder / name).exists()]
+        if foreign := [name for name in taken if name not in replaceable or not (folder / name).is_file()]:
+            raise InputError(
+                f"{folder} already has {listed(foreign)}, not from an earlier run. Choose another folder."
             )
 
 
@@ -254,9 +263,13 @@ def write_results(folder: Path, files: Mapping[str, str]) -> None:
                 Path(staging, name).replace(folder / name)
 
 
-def _holds_result(folder: Path) -> bool:
-    earlier = folder / "result.json"
-    return earlier.is_file() and f'"{FORMAT}"'.encode() in earlier.read_bytes()
+def _earlier_result(folder: Path) -> dict[str, Any]:
+    """The folder's result.json if this program wrote it, and otherwise nothing."""
+    try:
+        earlier = json.loads((folder / "result.json").read_bytes())
+    except (OSError, ValueError, RecursionError):
+        return {}
+    return earlier if isinstance(earlier, dict) and earlier.get("format") == FORMAT else {}
 
 
 def _number(value: float) -> float | None:

@@ -56,5 +56,4 @@ def analysis_files(analysis: Analysis) -> dict[str, str]:
 
 def analysis_summary(analysis: Analysis) -> str:
     """The data, the diagnosis and the result, for a terminal."""
-    ranks = f"\nMean rank correlation: {analysis.truth.rank_correlation:.4f}" if analysis.truth else ""
-    return summarise(describe_analysis(analysis)) + ranks
+    return summarise(describe_analysis(analysis))

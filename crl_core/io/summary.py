@@ -29,7 +29,7 @@ def summarise(description: Mapping[str, Any]) -> str:
     if comparison := description.get("comparison"):
         lines += ["", *_against_truth(comparison)]
     if truth := description.get("truth"):
-        lines += ["", f"Mean correlation with the true latents (MCC): {truth['mcc']:.4f}"]
+        lines += ["", *_correlations(truth)]
     if assessment := description.get("assessment"):
         lines += ["", *_assumptions(assessment)]
     # A name from a file must not steer the terminal.
@@ -134,8 +134,12 @@ def _against_truth(comparison: Mapping[str, Any]) -> list[str]:
     for fault in ("extra", "missing", "reversed"):
         if comparison[fault]:
             lines.append(f"  {fault}: {listed(' → '.join(edge) for edge in comparison[fault])}")
-    if comparison["mcc"] is not None:
-        lines.append(f"Mean correlation with the true latents: {comparison['mcc']:.4f}")
-    if comparison["rank_correlation"] is not None:
-        lines.append(f"Mean rank correlation: {comparison['rank_correlation']:.4f}")
-    return lines
+    return lines + _correlations(comparison)
+
+
+def _correlations(scores: Mapping[str, Any]) -> list[str]:
+    labels = {
+        "mcc": "Mean correlation with the true latents (MCC)",
+        "rank_correlation": "Mean rank correlation",
+    }
+    return [f"{label}: {scores[key]:.4f}" for key, label in labels.items() if scores[key] is not None]

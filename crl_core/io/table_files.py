@@ -15,7 +15,6 @@ from crl_core.io.table_layout import Grid
 from crl_core.io.table_limits import Budget
 from crl_core.io.table_text import read_text
 
-SUFFIXES = ("csv", "tsv", "txt", "xlsx", "xlsm", "xls", "parquet", "npz", "npy")
 _PACKED = "This is an archive. Unpack it, and give the CSV, TSV, Excel, Parquet or NPZ files in it."
 # What the libraries raise on a damaged file. `zipfile` raises RuntimeError for an encrypted one.
 _DAMAGE = (

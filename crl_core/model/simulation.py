@@ -21,6 +21,7 @@ class Simulation:
 
 
 def simulate(scenario: Scenario) -> Simulation:
+    """Draw `scenario.samples` rows in each environment. The same scenario gives the same numbers."""
     world = build_world(scenario)
     latents = world.draw(scenario.samples, OBSERVATIONAL)
     decode = world.decoder.decode

@@ -1,0 +1,49 @@
+"""How the recovered latents compare with columns that the user named as the true ones."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from crl_core.arrays import Array, Indices
+from crl_core.data.records import Dataset
+from crl_core.errors import InputError
+from crl_core.metrics import best_matching, correlation_table, rank_correlation_table
+from crl_core.recovery.result import Recovery
+
+
+@dataclass(frozen=True, eq=False)
+class TruthScore:
+    """Against the columns that were named as true latents, in the control. Recovery never sees them."""
+
+    columns: tuple[str, ...]
+    matching: Indices  # the recovered latent that stands for each; -1 if there are too few
+    correlations: Array  # absolute; 0 without a match
+    rank_correlations: Array
+
+    @property
+    def mcc(self) -> float:
+        return float(self.correlations.mean())
+
+    @property
+    def rank_correlation(self) -> float:
+        return float(self.rank_correlations.mean())
+
+
+def usable_truth(dataset: Dataset) -> Indices:
+    """The control's rows that have every true latent."""
+    truth = dataset.truth[dataset.observational_name]
+    rows = np.flatnonzero(np.isfinite(truth).all(axis=1))
+    if len(rows) < 3 or not np.ptp(truth[rows], axis=0).all():
+        raise InputError(
+            "Every truth column must hold numbers that vary in the observational environment. Name others."
+        )
+    return rows
+
+
+def score_truth(dataset: Dataset, recovery: Recovery, rows: Indices) -> TruthScore:
+    truth = dataset.truth[dataset.observational_name][rows]
+    latents = recovery.transform(dataset.observational)[rows]
+    straight, ranked = correlation_table(truth, latents), rank_correlation_table(truth, latents)
+    matching = best_matching(ranked if recovery.mixing == "nonlinear" else straight)
+    cells, matched = (np.arange(len(matching)), matching), matching >= 0
+    return TruthScore(dataset.truth_columns, matching, straight[cells] * matched, ranked[cells] * matched)

@@ -238,7 +238,7 @@ def require_output_folder(folder: Path, names: Collection[str]) -> None:
         TemporaryFile(dir=nearest).close()
         earlier = _earlier_result(folder)
         analysed = "diagnosis" in earlier
-        if analysed and set(names) <= RUN_FILES:
+        if analysed and set(names) == RUN_FILES:
             raise InputError(
                 f"{folder} holds an analysis of data, whose report would not match these results. "
                 "Choose another folder."

@@ -11,6 +11,8 @@ PATIENCE = 10  # seconds, for the scheduler to answer
 
 
 class Cluster:
+    isolated = False
+
     def __init__(self, address: str) -> None:
         try:
             from distributed import Client
@@ -24,7 +26,7 @@ class Cluster:
 
     @property
     def capacity(self) -> int:
-        """Asked anew each time, since a cluster can grow. One more, so that one with no workers yet does."""
+        """Asked anew each time, since a cluster can grow. The spare trial is what prompts it to."""
         try:
             return sum(self._client.nthreads().values()) + 1
         except (OSError, RuntimeError) as error:

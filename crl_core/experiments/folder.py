@@ -13,6 +13,7 @@ from crl_core.experiments.records import Outcome, Sweep
 from crl_core.experiments.running import run_sweep
 from crl_core.experiments.tables import TABLES, table_files
 from crl_core.io.results import _writing as writing
+from crl_core.io.results import require_output_folder
 from crl_core.model.parts import Value
 
 SPEC, JOURNAL = "sweep.json", "runs.jsonl"
@@ -46,10 +47,12 @@ class SweepFolder:
     ) -> Generator[Outcome, None, None]:
         """As `run_sweep`. An outcome is on disk before it is yielded; the tables are written on any exit."""
         finished = [each for each in self.outcomes if not (retry_failed and each.failed)]
-        self._replace({SPEC: sweep_to_json(self.sweep)})
+        require_output_folder(self.path, ())
         try:
             with closing(run_sweep(self.sweep, finished, workers, scheduler, stop)) as arriving:
-                for outcome in arriving:
+                for count, outcome in enumerate(arriving):
+                    if not count:  # not sooner, so that a sweep which never starts claims no folder
+                        self._replace({SPEC: sweep_to_json(self.sweep)})
                     self._append(outcome)
                     yield outcome
         finally:

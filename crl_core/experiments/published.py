@@ -1,11 +1,11 @@
 """The two tables of the poster "Score-based CRL from Interventions" (Varıcı et al., 2023), beside ours."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from crl_core.experiments.records import Sweep
 from crl_core.experiments.settings import PAIRED_TANH
-from crl_core.experiments.summary import PointSummary
+from crl_core.experiments.summary import PointSummary, mean_band
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class PosterRow:
     transform: str
     observed: int
     scores: str
-    ours: PointSummary
+    ours: PointSummary  # its band of SHD is against the true graph, even where only ancestors were read
     published: Published | None
 
 
@@ -70,5 +70,7 @@ def poster_rows(summaries: Iterable[PointSummary]) -> list[PosterRow]:
     rows = []
     for each in summaries:
         key = str(each.point["transform"]), int(each.point["observed"]), str(each.point["scores"])
-        rows.append(PosterRow(*key, each, PUBLISHED.get(key)))
+        distances = [outcome.strict_shd for outcome in each.outcomes if outcome.strict_shd is not None]
+        ours = replace(each, bands={**each.bands, "shd": mean_band(distances)}) if distances else each
+        rows.append(PosterRow(*key, ours, PUBLISHED.get(key)))
     return rows

@@ -144,6 +144,8 @@ class Outcome(Value):
     rank_correlation: float | None = None
     shd: int | None = None
     """Against the true graph, or against its closure where recovery reads only ancestors."""
+    strict_shd: int | None = None
+    """Against the true graph in any case."""
     exact: bool = False
     """The recovered graph is the true one."""
     latent_error: float | None = None

@@ -93,8 +93,9 @@ def _with_graph(settings: Settings, seed: int, start: Scenario | None) -> Scenar
     density = density if settings.density is None else settings.density
     graph = random_graph(settings.latents or size, density, seed)
     # The fewest samples, so that only the finished scenario is held to the limit on size.
-    least = {"samples": 50} if settings.samples else {}
-    return with_graph(start.replace(**least), graph) if start else Scenario.from_graph(graph).replace(**least)
+    if not start:
+        return Scenario.from_graph(graph)
+    return with_graph(start.replace(samples=50) if settings.samples else start, graph)
 
 
 def _with_transform(scenario: Scenario, settings: Settings) -> Scenario:
@@ -106,7 +107,7 @@ def _with_transform(scenario: Scenario, settings: Settings) -> Scenario:
             transform = {"kind": kind, **{name: transform[name] for name in Transform.model_fields}}
     changes = {"observed": settings.observed, "noise": settings.measurement_noise}
     transform |= {name: value for name, value in changes.items() if value is not None}
-    samples = settings.samples or scenario.samples
+    samples = scenario.samples if settings.samples is None else settings.samples
     return scenario.replace(transform=transform, declared_mixing=declared, samples=samples)
 
 

@@ -2,10 +2,9 @@
 
 from time import perf_counter, process_time
 
-import numpy as np
-
 from crl_core.errors import InputError
 from crl_core.experiments.records import Outcome, Trial
+from crl_core.metrics import structural_distance
 from crl_core.model.simulation import simulate
 from crl_core.runs import Run, recover_simulated
 
@@ -33,6 +32,7 @@ def _measure(trial: Trial) -> Outcome:
     recovery = recover_simulated(trial.scenario, simulation)
     seconds, cpu_seconds = perf_counter() - clock, process_time() - processor
     comparison = Run.of(simulation, recovery).comparison
+    strict = structural_distance(comparison.adjacency, simulation.world.adjacency)
     return Outcome(
         number=trial.number,
         point=trial.point,
@@ -40,7 +40,8 @@ def _measure(trial: Trial) -> Outcome:
         mcc=comparison.mcc,
         rank_correlation=comparison.rank_correlation,
         shd=comparison.shd,
-        exact=np.array_equal(comparison.adjacency, simulation.world.adjacency),
+        strict_shd=strict,
+        exact=strict == 0,
         latent_error=comparison.latent_error,
         seconds=seconds,
         cpu_seconds=cpu_seconds,

@@ -21,6 +21,8 @@ ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_
 
 
 class Workers(Protocol):
+    isolated: bool  # no two trials share a process
+
     @property
     def capacity(self) -> int:
         """How many trials may be under way at once."""
@@ -53,6 +55,8 @@ class Processes:
     Each has a pool to itself, since a crash breaks a whole pool and would not say which trial caused it.
     `joblib.Parallel` shares one pool across the program, so stopping one visitor's sweep would end all.
     """
+
+    isolated = True
 
     def __init__(self, count: int | None) -> None:
         if count is not None and not 1 <= count <= MAX_WORKERS:

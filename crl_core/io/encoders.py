@@ -1,17 +1,19 @@
 """encoder.csv: what takes new samples to the latents."""
 
 import csv
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from crl_core.arrays import Array
+from crl_core.environments import as_samples
 from crl_core.errors import InputError
 from crl_core.general.flow import FlowLink, forward
 from crl_core.general.records import Link, Mixing
 from crl_core.io.analysis_results import spare_names
-from crl_core.io.spreadsheets import csv_text
+from crl_core.io.spreadsheets import csv_text, unguard
 from crl_core.recovery.result import Recovery
 
 NETWORK = ["part", "shape", "values"]
@@ -45,28 +47,33 @@ def encoder_files(recovery: Recovery) -> dict[str, str]:
     return {"encoder.csv": csv_text([[*headings, *recovery.names], *rows])}
 
 
-def _network(rows: list[list[str]]) -> Link:
+def _network(rows: list[list[str]]) -> tuple[list[str], Link]:
     parts = {
         part: np.array(values, dtype=float).reshape([int(side) for side in shape.split("x") if side])
         for part, shape, *values in rows[2:]
     }
 
     def encode(samples: Array) -> Array:
-        points = (np.asarray(samples) - parts["chart centre"]) @ parts["chart projection"]
+        points = (samples - parts["chart centre"]) @ parts["chart projection"]
         return (forward(parts, points.T)[0].T - parts["centre"]) @ parts["weights"]
 
-    return encode
+    return rows[0][2:], encode
 
 
-def read_encoder(path: str | Path) -> Link:
-    """A function from samples (N, d), with their columns in the file's order, to the latents (N, n)."""
+def _weighted_sum(rows: list[list[str]], link: Link) -> tuple[list[str], Link]:
+    numbers = np.array([row[1:] for row in rows], dtype=float)
+    centre, weights = numbers[:, 0], numbers[:, 1:]
+    return [row[0] for row in rows], lambda samples: (link(samples) - centre) @ weights
+
+
+def read_encoder(path: str | Path) -> Callable[[Any], Array]:
+    """A function from samples (N, d) to the latents (N, n). A DataFrame's columns are matched by name."""
     try:
-        header, *rows = csv.reader(Path(path).read_text(encoding="utf-8-sig").splitlines())
-        if header == NETWORK:
-            return _network(rows)
-        numbers = np.array([row[1:] for row in rows], dtype=float)
+        with Path(path).open(encoding="utf-8-sig", newline="") as file:
+            header, *rows = csv.reader(file)
         link = np.arctanh if header[1].startswith(AFTER_ARCTANH) else np.positive
-        centre, weights = numbers[:, 0], numbers[:, 1:]
+        names, encode = _network(rows) if header == NETWORK else _weighted_sum(rows, link)
     except (OSError, ValueError, IndexError, csv.Error):
         raise InputError(f"Cannot read {path} as an encoder.csv that CRL Explorer wrote.") from None
-    return lambda samples: (link(np.asarray(samples)) - centre) @ weights
+    columns = [unguard(name) for name in names]
+    return lambda samples: encode(as_samples(samples, "the samples to encode", columns, by_name=True))

@@ -33,6 +33,9 @@ class Analysis:
     stability: Stability | None = None  # None too where no edge is claimed, or with no resamples
     truth: TruthScore | None = None  # None too without truth columns
 
+    def __repr__(self) -> str:
+        return f"<Analysis: {self.diagnosis.sentence} Edges claimed: {self.claimed.sum()}>"
+
     @property
     def claimed(self) -> Mask:
         """The edges that are claimed. Under `nothing` there are none, whatever the best estimate holds."""
@@ -58,6 +61,8 @@ class Analysis:
 def analyse(dataset: Dataset, settings: Settings | None = None, progress: Progress | None = None) -> Analysis:
     """Raises `InputError` for bad settings only. Data that recovery refuses still get a diagnosis."""
     settings, progress = settings or Settings(), progress or silent
+    if not isinstance(dataset, Dataset) or not isinstance(settings, Settings):
+        raise InputError("Give a dataset from `read_data`, and any options as `Settings(...)`.")
     settings.require_usable(list(dataset.interventional))
     scored = usable_truth(dataset) if dataset.truth_columns else None
     first = 0.9 if settings.resamples == 0 else 0.7 if settings.mixing == "nonlinear" else 0.4

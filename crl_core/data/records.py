@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 import pandas as pd
 
 from crl_core.arrays import Array
+from crl_core.errors import listed
 
 Reason = Literal["text", "constant", "index", "timestamp", "empty", "absent", "label", "truth", "not chosen"]
 
@@ -95,6 +96,10 @@ class Dataset:
     """Sentences that the user should see, such as stray text that was read as missing."""
     selection: Selection = Selection()
     """The choices, with every default filled in."""
+
+    def __repr__(self) -> str:
+        sizes = (f"{name} ({len(table):,} rows)" for name, table in self.environments.items())
+        return f"<Dataset of {len(self.columns):,} columns: {listed(sizes)}>"
 
     @property
     def environments(self) -> dict[str, pd.DataFrame]:

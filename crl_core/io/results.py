@@ -251,8 +251,9 @@ def require_output_folder(folder: Path, names: Collection[str]) -> None:
             )
 
 
-def write_results(folder: Path, files: Mapping[str, str]) -> None:
+def write_results(folder: str | Path, files: Mapping[str, str]) -> None:
     """Write every file in full before replacing any."""
+    folder = Path(folder)
     require_output_folder(folder, files)
     with _writing(folder):
         folder.mkdir(parents=True, exist_ok=True)

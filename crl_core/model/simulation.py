@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from crl_core.arrays import Array
+from crl_core.errors import InputError
 from crl_core.model.scenario import Scenario
 from crl_core.model.world import OBSERVATIONAL, Environment, Stream, World, build_world, generator
 
@@ -22,6 +23,11 @@ class Simulation:
 
 def simulate(scenario: Scenario) -> Simulation:
     """Draw `scenario.samples` rows in each environment. The same scenario gives the same numbers."""
+    if not isinstance(scenario, Scenario):
+        raise InputError(
+            f"Expected a Scenario, not a {type(scenario).__name__}. Make one with `Scenario.from_graph`, "
+            "or read a file with `crl_core.io.scenario_files.read_scenario`."
+        )
     world = build_world(scenario)
     latents = world.draw(scenario.samples, OBSERVATIONAL)
     decode = world.decoder.decode

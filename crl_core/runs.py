@@ -9,11 +9,13 @@ from crl_core.arrays import Array
 from crl_core.metrics import Comparison, compare
 from crl_core.model.scenario import EXACT, Scenario
 from crl_core.model.simulation import Simulation, simulate
-from crl_core.model.world import Stream, World
+from crl_core.model.world import World
 from crl_core.progress import Progress
 from crl_core.recovery.pipeline import recover
 from crl_core.recovery.result import Recovery
 from crl_core.scores.supplied import ScoreFunction
+
+NOISE_STREAM = 100  # apart from the random streams of the simulation
 
 
 def why_estimated(scenario: Scenario) -> str:
@@ -43,8 +45,7 @@ def _supplied_scores(scenario: Scenario, world: World) -> ScoreFunction:
         latents = world.decoder.encode(observations)
         exact = np.stack([world.latent_difference(latents, each) for each in world.environments])
         sizes = np.sqrt(np.mean(exact**2, axis=(1, 2), keepdims=True))
-        # A stream after those of the simulation, which stays the same at every level of noise.
-        noise = np.random.default_rng([scenario.seed, len(Stream)]).normal(size=exact.shape)
+        noise = np.random.default_rng([scenario.seed, NOISE_STREAM]).normal(size=exact.shape)
         return world.decoder.push(latents, exact + scenario.score_noise * sizes * noise)
 
     return noisy if scenario.score_noise else world.score_differences
@@ -66,9 +67,12 @@ def recover_simulated(
         seed=scenario.seed,
         progress=progress,
     )
-    if scenario.source == scenario.scores:
-        return recovery
-    step = replace(recovery.steps.scores, reason=f"{why_estimated(scenario)} {recovery.steps.scores.reason}")
+    step = recovery.steps.scores
+    if scenario.source != scenario.scores:
+        step = replace(step, reason=f"{why_estimated(scenario)} {step.reason}")
+    elif scenario.source == EXACT and scenario.score_noise:
+        noise = f"Noise of {100 * scenario.score_noise:g}% of their size was added to them."
+        step = replace(step, reason=f"{step.reason} {noise}")
     return replace(recovery, steps=recovery.steps._replace(scores=step))
 
 

@@ -99,6 +99,7 @@ def test_a_trial_opened_from_a_link_gives_the_same_numbers():
     trial = Sweep(base={"samples": 500, "latents": 4}, axes={"score_noise": [0.5]}).trial(3)
     measured, again = run_trial(trial), run(scenario_from_link(scenario_to_link(trial.scenario)))
     assert (measured.mcc, measured.shd) == (again.comparison.mcc, again.comparison.shd)
+    assert "Noise of 50%" in again.recovery.steps.scores.reason
     assert measured.mcc != run(trial.scenario.replace(score_noise=0)).comparison.mcc
 
 

@@ -14,6 +14,7 @@ PAGES = {
     "simulate": "Simulate",
     "steps": "Steps",
     "assumptions": "Assumptions",
+    "experiments": "Experiments",
     "data": "Your data",
 }
 

@@ -49,12 +49,26 @@ async function draw(plot) {
     modeBarButtons: [["toImage", "resetScale2d"]],
     toImageButtonOptions: { filename: name, scale: 2 },
   };
-  return Plotly.react(plot, { data, layout: { ...layout, width, template }, config, frames });
+  await Plotly.react(plot, { data, layout: { ...layout, width, template }, config, frames });
+  if (plot.figure.clickable) listen(plot);
 }
 
-export default function ({ parentElement, data }) {
+// A point that carries `customdata` reports it when clicked.
+function listen(plot) {
+  const handlers = {
+    plotly_click: ({ points: [{ customdata }] }) => customdata != null && plot.report("point", { customdata }),
+    plotly_hover: ({ event }) => event?.target.style.setProperty("cursor", "pointer"),
+    plotly_unhover: ({ event }) => event?.target?.style?.removeProperty("cursor"),
+  };
+  for (const [name, handler] of Object.entries(handlers)) {
+    plot.removeAllListeners?.(name);
+    plot.on?.(name, handler); // absent if the figure was removed while it was being drawn
+  }
+}
+
+export default function ({ parentElement, data, setTriggerValue }) {
   const plot = (parentElement.plot ??= parentElement.appendChild(document.createElement("div")));
-  Object.assign(plot, { figure: data, role: "figure", ariaLabel: data.alt });
+  Object.assign(plot, { figure: data, report: setTriggerValue, role: "figure", ariaLabel: data.alt });
   // Enlarging the whole drawing keeps its margins in step with its type.
   plot.style.cssText = `height: ${data.height}px; width: ${100 / data.scale}%; contain: size layout;
     transform: scale(${data.scale}); transform-origin: 0 0`;

@@ -5,7 +5,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import plotly.graph_objects as go
 import streamlit as st
@@ -33,8 +33,15 @@ class Chart:
         return cls(to_json_plotly(spec), spec["layout"]["height"])
 
 
-def show(figure: go.Figure | Chart, key: str, alt: str) -> None:
-    """Draw a figure. `key` names its downloaded image, and `alt` describes it for screen readers."""
+def show(figure: go.Figure | Chart, key: str, alt: str, clickable: bool = False) -> Any:
+    """Draw a figure. `key` names its downloaded image, and `alt` describes it for screen readers.
+
+    If it is `clickable`, this gives the `customdata` of a point that has just been clicked, or else None.
+    """
     chart = figure if isinstance(figure, Chart) else Chart.of(figure)
-    data = {**vars(chart), "name": key, "alt": alt, "scale": presenter.scale()}
-    _component(key=f"chart_{key}", data=data, height=round(chart.height * presenter.scale()))
+    data = {**vars(chart), "name": key, "alt": alt, "scale": presenter.scale(), "clickable": clickable}
+    events: dict[str, Any] = {"on_point_change": lambda: None} if clickable else {}
+    drawn = _component(
+        key=f"chart_{key}", data=data, height=round(chart.height * presenter.scale()), **events
+    )
+    return (drawn.get("point") or {}).get("customdata")

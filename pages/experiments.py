@@ -1,0 +1,21 @@
+"""How does recovery fare as the samples, the model or the scores change?"""
+
+import streamlit as st
+
+from crl_core.errors import InputError
+from pages.ui import sweep_plan, sweep_results, sweeps
+from pages.ui.text import plain
+
+controls, results = st.columns([3, 9], gap="medium")
+controls.title("Experiments", anchor=False)
+bench = sweeps.current()
+with controls.container(gap="xsmall"):
+    sweep_plan.choose_start(bench)
+    sweep_plan.choose_axes(bench)
+with results.container(gap="xsmall"):
+    try:
+        _ = bench.plan.sweep
+    except InputError as error:
+        st.error(f"**This sweep cannot run.** {plain(error)}", icon=":material/error:")
+    else:
+        sweep_results.show_results(bench)

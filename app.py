@@ -23,6 +23,9 @@ MultiPartParser.spool_max_size = 0
 
 
 def main() -> None:
+    # Streamlit would import it in the middle of a page, and Plotly in another thread fails on half of it.
+    import pandas  # noqa: F401
+
     from pages.ui.paths import page_path
     from pages.ui.shell import run_page
 

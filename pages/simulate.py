@@ -3,4 +3,4 @@
 from pages.ui import cached, state
 from pages.ui.environments import show_environments
 
-show_environments(state.scenario(), cached.simulation(state.scenario()))
+show_environments(state.scenario(), cached.glimpse(state.scenario()))

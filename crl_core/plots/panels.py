@@ -159,6 +159,7 @@ def figure(
         "plot_bgcolor": CLEAR,
         "barmode": "overlay",
         "hovermode": "closest",
+        "template": {},  # copying Plotly's own would take longer than making the figure
     }
     # Validation costs more than everything else in a click, so the tests do it instead.
     return go.Figure({"data": traces, "layout": layout}, _validate=False)

@@ -1,11 +1,12 @@
 """Results derived from a scenario, computed once and shared between visitors. Treat them as read-only.
 
-The caches hold at most `SMALL_ENTRIES` simulations of `SMALL_BYTES` each, and the one latest larger one;
-and `SMALL_ENTRIES` assessments, which hold no simulation.
+`SHELVES` bounds the simulations that are kept, by size. Assessments hold no simulation.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
+from math import inf
 
 import streamlit as st
 
@@ -19,8 +20,9 @@ from crl_core.plots.walk import Walk
 from crl_core.runs import Run, recover_simulated
 from pages.ui import jobs
 
-SMALL_ENTRIES = 16
-SMALL_BYTES = 16 * 2**20
+CLASS = 48  # visitors, each with a scenario of their own
+SHELVES = {5: CLASS, 32: 6, 128: 2, inf: 1}  # how many simulations are kept of up to so many MB
+GLIMPSE_MB, GLIMPSE_SAMPLES = 32, 1000
 
 
 @dataclass(frozen=True)
@@ -29,14 +31,15 @@ class _Entry:
     walks: dict[str, Walk] = field(default_factory=dict)  # by the scenario's `scores`
 
 
-@st.cache_resource(max_entries=SMALL_ENTRIES, show_spinner="Computing…")
-def _small(key: str, _scenario: Scenario) -> _Entry:
-    return _Entry(simulate(_scenario))
+def _shelf(entries: int) -> Callable[[str, Scenario], _Entry]:
+    def make(key: str, _scenario: Scenario) -> _Entry:
+        return _Entry(simulate(_scenario))
+
+    make.__qualname__ += str(entries)  # Streamlit tells caches apart by their function's name
+    return st.cache_resource(max_entries=entries, show_spinner="Computing…")(make)
 
 
-@st.cache_resource(max_entries=1, show_spinner="Computing…")
-def _large(key: str, _scenario: Scenario) -> _Entry:
-    return _Entry(simulate(_scenario))
+_shelves = {megabytes: _shelf(entries) for megabytes, entries in SHELVES.items()}
 
 
 def _bytes(scenario: Scenario) -> int:
@@ -52,12 +55,20 @@ def _key(scenario: Scenario) -> str:
 
 
 def _entry(scenario: Scenario) -> _Entry:
-    return (_small if _bytes(scenario) <= SMALL_BYTES else _large)(_key(scenario), scenario)
+    megabytes = min(each for each in SHELVES if _bytes(scenario) <= each * 2**20)
+    return _shelves[megabytes](_key(scenario), scenario)
 
 
 def simulation(scenario: Scenario) -> Simulation:
     """Samples alone, so that a scenario which recovery refuses can still be looked at."""
     return _entry(scenario).simulation
+
+
+def glimpse(scenario: Scenario) -> Simulation:
+    """Enough samples for a picture, which of a large scenario are far fewer than recovery gets."""
+    if _bytes(scenario) > GLIMPSE_MB * 2**20:
+        scenario = scenario.replace(samples=min(scenario.samples, GLIMPSE_SAMPLES))
+    return simulation(scenario)
 
 
 def walk(scenario: Scenario) -> Walk:
@@ -86,7 +97,7 @@ class Assessed:
     checked: Checked | None = None  # until somebody asks for `checked`
 
 
-@st.cache_resource(max_entries=SMALL_ENTRIES, show_spinner="Checking…")
+@st.cache_resource(max_entries=CLASS, show_spinner="Checking…")
 def _assessed(key: str, _scenario: Scenario) -> Assessed:
     return Assessed(assess(_scenario))
 

@@ -3,9 +3,12 @@
 A page asks for `result(key, compute)` on every run, and answers `Unfinished` with `show_unfinished`.
 A job stops at its next progress report once its visitor asks for another, draws a page that does not
 ask for it (unless it is `lasting`), or disconnects. It runs in a thread of its own, so it must not call
-Streamlit.
+Streamlit. Of all visitors' jobs `AT_ONCE` run, and they make way for one another at progress reports, so
+that a short job does not wait for a long one to end.
 """
 
+import os
+import time
 from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
@@ -17,9 +20,15 @@ import streamlit as st
 
 from crl_core.progress import Progress
 from pages.ui.text import plain
+from pages.ui.turns import Turns
 
 PATIENCE = 0.25  # seconds: a job quicker than this never shows a progress bar
 REFRESH = 0.4  # seconds between two looks at a running job
+AT_ONCE = max(1, (os.cpu_count() or 1) // 2)  # the other cores are left to clicks
+TURN = 1.0  # seconds, after which a job makes way at its next report
+WAITING = "Waiting for a turn: others are computing too"
+
+_turns = Turns(AT_ONCE, longest=20)  # a job that reports nothing for so long holds up no other
 
 Result = TypeVar("Result")
 
@@ -36,19 +45,29 @@ class Job:
     def __init__(self, key: Hashable, compute: Callable[[Progress], Any], thread: ThreadPoolExecutor) -> None:
         self.key, self.stopped, self.lasting = key, False, False
         self.share, self.activity = 0.0, "Starting"
+        self._due = 0.0  # when its turn ends
         self.future: Future[Any] = thread.submit(self._run, compute)
 
     def _run(self, compute: Callable[[Progress], Any]) -> Any:
-        with suppress(_Stopped):  # kept, its traceback would hold on to the job's data
-            return compute(self._report)
+        try:
+            with suppress(_Stopped):  # kept, its traceback would hold on to the job's data
+                self._report(self.share, self.activity)
+                return compute(self._report)
+        finally:
+            _turns.leave(self)
 
     def _report(self, share: float, activity: str) -> None:
+        if time.monotonic() > self._due:
+            self.activity = WAITING
+            _turns.wait(self, lambda: self.stopped)
+            self._due = time.monotonic() + TURN
         if self.stopped:
             raise _Stopped
         self.share, self.activity = min(max(float(share), 0.0), 1.0), activity
 
     def stop(self) -> None:
         self.stopped = True
+        _turns.wake()
         self.future.cancel()  # in case it still waits for the job before it to end
 
     @property

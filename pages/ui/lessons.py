@@ -1,8 +1,9 @@
 """The list of lessons, and one step of one of them. The address says which, as `?lesson=2&step=3`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache, partial
 from typing import Any
 
 import streamlit as st
@@ -16,8 +17,11 @@ from pages.ui import presenter, state
 from pages.ui.charts import show
 from pages.ui.controls import bound
 from pages.ui.graph import show_graph
+from pages.ui.guard import section
 from pages.ui.paths import page_path
 from pages.ui.text import plain
+
+KEPT_SCENES = 256
 
 
 @dataclass
@@ -70,6 +74,12 @@ def show_list() -> None:
                 st.button(label, f"lesson_{number}", on_click=_go, args=(number,), icon=f":material/{icon}:")
 
 
+@lru_cache(maxsize=KEPT_SCENES)
+def _made(make: Callable[..., Any], *values: Any) -> Any:
+    """A class asks for the same few scenes, so each is computed once for all visitors."""
+    return make(*values)
+
+
 def _pictures(pictures: Sequence[Picture], number: int, step: int) -> None:
     graphs = [isinstance(picture.content, GraphView) for picture in pictures]
     beside = 1.5 if STEPS[step - 1] == "Try" else 2.2  # the controls take some of the width
@@ -85,7 +95,7 @@ def _pictures(pictures: Sequence[Picture], number: int, step: int) -> None:
 
 
 def _cover(number: int, lesson: Lesson) -> None:
-    question = lesson.predict()
+    question = _made(lesson.predict)
     centred: dict[str, Any] = {"horizontal_alignment": "center", "vertical_alignment": "center"}
     with st.container(border=True, **centred):
         st.caption("Hidden until the class has guessed", text_alignment="center")
@@ -126,11 +136,11 @@ def _tell(scene: Scene, number: int, step: int, *more: str) -> None:
 
 
 def _look(number: int, lesson: Lesson) -> None:
-    _tell(lesson.look(), number, 1, lesson.title)
+    _tell(_made(lesson.look), number, 1, lesson.title)
 
 
 def _predict(number: int, lesson: Lesson) -> None:
-    question, guesses = lesson.predict(), _learner().guesses
+    question, guesses = _made(lesson.predict), _learner().guesses
     _pictures(question.pictures, number, 2)
     words, terms = st.columns([3, 2], gap="medium")
     with words.container(gap="xsmall"):
@@ -158,7 +168,7 @@ def _try(number: int, lesson: Lesson) -> None:
     controls, outcome = st.columns([1, 3], gap="medium")
     with controls.container(gap="xsmall"):
         values = [_control(each, f"try_{number}_{k}") for k, each in enumerate(lesson.controls)]
-    scene = lesson.attempt(*values)
+    scene = _made(lesson.attempt, *values)
     with outcome:
         _pictures(scene.pictures, number, 3)
     words, terms = st.columns([3, 2], gap="medium")
@@ -168,7 +178,7 @@ def _try(number: int, lesson: Lesson) -> None:
 
 
 def _explain(number: int, lesson: Lesson) -> None:
-    question, guess = lesson.predict(), _learner().guesses.get(number)
+    question, guess = _made(lesson.predict), _learner().guesses.get(number)
     _learner().finished.add(number)
     answer = _signed(f"**{question.answer}.** {question.evidence}")
     if guess == question.answer:
@@ -177,7 +187,7 @@ def _explain(number: int, lesson: Lesson) -> None:
         st.info(f"You predicted “{guess}”. The answer: {answer}", icon=":material/lightbulb:")
     else:
         st.info(f"{question.text} {answer}")
-    _tell(lesson.explain(), number, 4, lesson.title, answer)
+    _tell(_made(lesson.explain), number, 4, lesson.title, answer)
 
 
 def _ways_on(lesson: Lesson) -> None:
@@ -213,4 +223,8 @@ def show_lesson(number: int, step: int) -> None:
     _heading(number, step)
     with st.container(key=f"lesson_body_{number}_{step}", gap="xsmall"):
         answers = (_cover, _cover) if presenter.hidden(number) else (_try, _explain)
-        (_look, _predict, *answers)[step - 1](number, lesson)
+        draw = (_look, _predict, *answers)[step - 1]
+        if draw is _try:  # its controls change nothing around it
+            section("lesson_try", partial(draw, number, lesson))
+        else:
+            draw(number, lesson)

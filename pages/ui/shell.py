@@ -9,6 +9,9 @@ import streamlit as st
 from pages.ui import jobs, presenter, sharing, state
 from pages.ui.guard import guarded, section
 from pages.ui.text import plain
+from pages.ui.turns import Turns
+
+_pages = Turns(places=1, longest=0.3)
 
 
 def run_page(page: st.Page) -> None:
@@ -16,7 +19,7 @@ def run_page(page: st.Page) -> None:
     st.set_page_config(f"{page.title} · CRL Explorer", logo, layout="wide")
     st.logo(logo)
     st.html(Path(__file__).with_suffix(".css"))
-    with jobs.stopping_unwanted(), guarded("page"):
+    with _pages.taken(), jobs.stopping_unwanted(), guarded("page"):
         sharing.open_link()
         with st.container(key="toolbar"):
             section("toolbar", _toolbar)

@@ -30,6 +30,9 @@ class Run:
     recovery: Recovery
     comparison: Comparison
 
+    def __repr__(self) -> str:
+        return f"<Run: {self.comparison.shd} wrong edges, MCC {self.comparison.mcc:.3f}, {self.recovery!r}>"
+
     @classmethod
     def of(cls, simulation: Simulation, recovery: Recovery) -> Self:
         return cls(simulation, recovery, compare(recovery, simulation))
@@ -77,5 +80,6 @@ def recover_simulated(
 
 
 def run(scenario: Scenario, progress: Progress | None = None) -> Run:
+    """Simulate a scenario, recover it without the truth, and compare."""
     simulation = simulate(scenario)
     return Run.of(simulation, recover_simulated(scenario, simulation, progress))

@@ -7,6 +7,7 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "crl_core"
 BASICS = {"arrays", "environments", "errors", "graphs", "progress", "significance", "threads", "whitened"}
+BASICS |= {"encoders", "hardness"}
 METHOD = {"frame", "general", "matching", "fitting", "scores", "recovery"}
 PARTS = {path.stem for path in PACKAGE.iterdir() if not path.name.startswith(("_", "."))} - {"py"}
 

@@ -9,7 +9,7 @@ from crl_core.checks.diagnosis_moments import SMALLEST_P, named
 from crl_core.checks.diagnosis_records import Answer, Changes, Item, Levels, Targets
 from crl_core.checks.mechanism_changes import mechanism_changes
 from crl_core.environments import thinned
-from crl_core.recovery.diagnostics import hardness_p_values
+from crl_core.hardness import hardness_p_values
 from crl_core.recovery.result import Recovery
 from crl_core.significance import ALARM_LEVEL
 from crl_core.whitened import Whitened

@@ -2,16 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from numbers import Integral
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from crl_core.errors import InputError, listed
 from crl_core.general.pairs import checked_pairs
 from crl_core.general.records import Mixing, Objective
 from crl_core.progress import Progress
+from crl_core.recovery.options import require_count, require_options
 from crl_core.recovery.pipeline import recover
 from crl_core.recovery.result import Recovery
-from crl_core.scores.sources import sources
 
 MAX_RESAMPLES = 1000
 
@@ -31,18 +30,9 @@ class Settings:
 
     def __post_init__(self) -> None:
         """A mistyped setting is refused here, so that it never passes for a fault of the data."""
-        offered = {"intervention": ("soft", "hard"), "scores": tuple(sources())}
-        for name, choices in (
-            offered | {"mixing": get_args(Mixing), "objective": get_args(Objective)}
-        ).items():
-            if (choice := getattr(self, name)) not in choices:
-                raise InputError(f"`{name}` must be one of {listed(choices)}, not {choice!r:.60}.")
-        for name, least in (("latents", 1), ("seed", 0), ("resamples", 0)):
-            value = getattr(self, name)
-            if (value is not None or name == "seed") and not (
-                isinstance(value, Integral) and int(value) >= least
-            ):
-                raise InputError(f"`{name}` must be a whole number of at least {least}, not {value!r:.60}.")
+        require_options(self.intervention, self.mixing, self.scores, self.latents, self.seed, self.objective)
+        if self.resamples is not None:
+            require_count("resamples", self.resamples, 0)
         if (self.resamples or 0) > MAX_RESAMPLES:
             raise InputError(f"`resamples` must be at most {MAX_RESAMPLES:,}, not {self.resamples:,}.")
         if any(isinstance(pair, str) or len(pair) != 2 for pair in self.pairs or ()):

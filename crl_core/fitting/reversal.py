@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from crl_core.arrays import Array, Indices
+from crl_core.encoders import unmix
 from crl_core.fitting.batches import Batch
 from crl_core.fitting.model import Model, input_rows
 from crl_core.fitting.selection import fitted_afresh, polished
 from crl_core.fitting.task import Task
-from crl_core.recovery.unmixing import unmix
 
 
 @dataclass(frozen=True, eq=False)

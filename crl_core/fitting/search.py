@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from crl_core.arrays import Indices, Mask
+from crl_core.encoders import unit_rows
 from crl_core.fitting.ancestry import ancestor_p_values, find_ancestry
 from crl_core.fitting.conditional import Conditional
 from crl_core.fitting.innovations import Terms, maximised
@@ -25,8 +26,7 @@ from crl_core.fitting.selection import (
 from crl_core.fitting.sparsity import reliance
 from crl_core.fitting.task import Task
 from crl_core.graphs import closure, reduction
-from crl_core.recovery.changes import unit_rows
-from crl_core.recovery.diagnostics import hardness_p_values
+from crl_core.hardness import hardness_p_values
 from crl_core.significance import ALARM_LEVEL, HARDNESS_LEVEL
 
 CLEAR_MARGIN = 20.0  # a linear χ² that settles an edge's direction

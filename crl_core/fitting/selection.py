@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from crl_core.arrays import Array, Indices, Mask
+from crl_core.encoders import unmix
 from crl_core.fitting.ancestry import Ancestry, ancestor_p_values
 from crl_core.fitting.batches import Batch
 from crl_core.fitting.conditional import Conditional
@@ -16,7 +17,6 @@ from crl_core.fitting.sparsity import reliance, sparsest_mixing
 from crl_core.fitting.task import Task
 from crl_core.fitting.training import grow, train
 from crl_core.graphs import reduction
-from crl_core.recovery.unmixing import unmix
 from crl_core.significance import chi_square_tail, edge_level
 
 # An edge is kept untested only above a χ² plus a χ² per sample. The rest must pass a score test.

@@ -1,7 +1,6 @@
 """Choose n and the subspace: by exact rank, by a gap above the noise, or by what the environments change."""
 
 from dataclasses import dataclass, replace
-from numbers import Integral
 from typing import Self
 
 import numpy as np
@@ -116,8 +115,6 @@ def _whitened(frame: Frame, observational: Array) -> Frame:
 
 
 def find_frame(data: Environments, latents: int | None) -> Frame:
-    if latents is not None and (not isinstance(latents, Integral) or latents < 1):
-        raise InputError(f"`latents` must be a whole number of at least 1, or None, not {latents!r}.")
     columns = Columns.of(data)
     probe = Probe.of(data, columns, latents or len(data.names))
     if latents is not None:

@@ -50,7 +50,7 @@ def _errors(encoder: Array) -> list[float]:
 def fit(encoder: Array) -> float:
     """The log-likelihood per sample of X, for a normal cause and a regression with normal errors."""
     spread = np.std(_data()[0] @ encoder[0])
-    return float(np.log(abs(np.linalg.det(encoder)) / (2 * np.pi * np.e * spread * _errors(encoder)[0])))
+    return float(np.log(abs(np.linalg.det(encoder)) / (2 * np.pi * np.exp(1) * spread * _errors(encoder)[0])))
 
 
 def error_growth(encoder: Array) -> float:

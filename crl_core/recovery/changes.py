@@ -3,6 +3,7 @@
 import numpy as np
 
 from crl_core.arrays import Array, Indices
+from crl_core.encoders import unit_rows
 from crl_core.recovery.records import ChangeMatrix, Steps
 
 
@@ -22,11 +23,6 @@ def permuted(changes: ChangeMatrix, rows: Indices, columns: Indices) -> ChangeMa
     return ChangeMatrix(
         changes.magnitude[grid], changes.pattern[grid], changes.rows[rows], changes.columns[columns]
     )
-
-
-def unit_rows(encoder: Array) -> Array:
-    """In whitened coordinates, a row of length one gives a latent of variance one."""
-    return encoder / np.linalg.norm(encoder, axis=1, keepdims=True)
 
 
 def remix(steps: Steps, mixing: Array) -> ChangeMatrix:

@@ -13,7 +13,8 @@ from crl_core.fitting.result import Fit
 from crl_core.fitting.screening import only_shifts
 from crl_core.frame import Frame
 from crl_core.general.records import Straightened
-from crl_core.recovery.diagnostics import hardness_p_values, same_spans, side_effects
+from crl_core.hardness import hardness_p_values
+from crl_core.recovery.diagnostics import same_spans, side_effects
 from crl_core.recovery.result import Claim
 from crl_core.recovery.structure import Structure
 from crl_core.scores.differences import ScoreDifferences

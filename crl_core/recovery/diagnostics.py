@@ -3,38 +3,13 @@
 import numpy as np
 
 from crl_core.arrays import Array, Indices, Mask
+from crl_core.encoders import unit_rows
 from crl_core.graphs import closure, families
-from crl_core.recovery.changes import unit_rows
-from crl_core.recovery.unmixing import unmix
 from crl_core.scores.differences import ScoreDifferences
-from crl_core.significance import chi_square_tail, regression_tails, row_covariance
+from crl_core.significance import chi_square_tail
 from crl_core.whitened import Whitened
 
 MAX_ROWS = 5000
-
-
-def dependence_on_parents(encoder: Array, data: Whitened, targets: Indices, adjacency: Mask) -> Array:
-    """For each latent, the p-value that its parents move neither its mean nor its spread in its own
-    environment, as a hard intervention requires. Responses are bounded, so heavy tails do no harm."""
-    p_values = np.ones(len(encoder))
-    for environment, node in enumerate(targets, 1):
-        if node >= 0 and adjacency[:, node].any():
-            latents = data.encoded(
-                environment, encoder[[node, *np.flatnonzero(adjacency[:, node])]], 4 * MAX_ROWS
-            )
-            own, parents = np.tanh((latents[0] - latents[0].mean()) / (1.5 * latents[0].std())), latents[1:]
-            bounded = np.tanh(parents)
-            covariance = row_covariance(np.vstack([own, own**2, bounded, bounded**2, np.abs(parents)]))
-            p_values[node] = min(p_values[node], 2 * regression_tails(covariance, 2, len(own)).min())
-    return p_values
-
-
-def hardness_p_values(encoder: Array, data: Whitened, targets: Indices, adjacency: Mask) -> Array:
-    """The same once each latent is regressed on its parents there, so that no error in unmixing counts."""
-    unmixed = unmix(
-        encoder, data.own_moments(targets, encoder)[1], [encoder[parents] for parents in adjacency.T]
-    )
-    return dependence_on_parents(unmixed, data, targets, adjacency)
 
 
 def same_spans(scores: ScoreDifferences, chosen: Mask) -> list[list[int]]:

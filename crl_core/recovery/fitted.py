@@ -6,13 +6,12 @@ tests decide the graph, and the scores' ranks decide how much of it can be claim
 
 import numpy as np
 
+from crl_core.encoders import unit_rows, unmix
 from crl_core.fitting.result import Fit
 from crl_core.graphs import closure, families, surrounding
-from crl_core.recovery.changes import unit_rows
 from crl_core.recovery.order import Order
 from crl_core.recovery.sparsest import Sparsest, latent_spans
 from crl_core.recovery.structure import Structure
-from crl_core.recovery.unmixing import unmix
 from crl_core.scores.differences import ScoreDifferences
 from crl_core.significance import path_p_values
 

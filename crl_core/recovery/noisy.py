@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from crl_core.arrays import Array, Indices, Mask
+from crl_core.encoders import unit_rows, unmix
 from crl_core.graphs import closure, families
-from crl_core.recovery.changes import unit_rows
-from crl_core.recovery.diagnostics import dependence_on_parents, side_effects
+from crl_core.hardness import dependence_on_parents
+from crl_core.recovery.diagnostics import side_effects
 from crl_core.recovery.floor import Floor, noise_floor
 from crl_core.recovery.order import Order, causal_order
 from crl_core.recovery.quietest import FREE, SURELY_ZERO, quietest_decoder, unmixing_precisions
 from crl_core.recovery.sparsest import Spans, Sparsest, latent_spans
 from crl_core.recovery.structure import Structure
-from crl_core.recovery.unmixing import unmix
 from crl_core.scores.differences import ScoreDifferences
 from crl_core.significance import (
     ALARM_LEVEL,

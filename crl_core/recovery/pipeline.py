@@ -1,14 +1,12 @@
 """`recover`: environments → score differences → steps → a claim."""
 
 from collections.abc import Sequence
-from numbers import Integral
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 import numpy as np
 
 from crl_core.arrays import Indices
 from crl_core.environments import checked_environments
-from crl_core.errors import InputError, listed
 from crl_core.fitting.result import Fit
 from crl_core.frame import find_frame
 from crl_core.general.pairs import checked_pairs
@@ -16,6 +14,7 @@ from crl_core.general.records import Mixing, Objective
 from crl_core.general.straighten import Request, straighten
 from crl_core.progress import Progress, portion, silent
 from crl_core.recovery.claims import judge
+from crl_core.recovery.options import require_options
 from crl_core.recovery.pairing import linear_pairing
 from crl_core.recovery.records import Steps
 from crl_core.recovery.result import Evidence, Recovery
@@ -68,16 +67,19 @@ def recover(
     progress: Progress | None = None,
     objective: Objective = "fast",
 ) -> Recovery:
-    """Recover latent variables and their causal graph from observational and interventional samples."""
-    if intervention not in ("hard", "soft"):
-        raise InputError(f'`intervention` must be "hard" or "soft", not {intervention!r}.')
-    for name, value, kind in (("mixing", mixing, Mixing), ("objective", objective, Objective)):
-        if not (isinstance(value, str) and value in get_args(kind)):
-            raise InputError(f"`{name}` must be one of {listed(get_args(kind))}, not {value!r:.60}.")
-    if not callable(scores) and not (isinstance(scores, str) and scores in sources()):
-        raise InputError(f"`scores` must be a function or one of {listed(sources())}, not {scores!r:.60}.")
-    if not isinstance(seed, Integral) or seed < 0:
-        raise InputError(f"`seed` must be a whole number of at least 0, not {seed!r}.")
+    """Recover latent variables and their causal graph from observational and interventional samples.
+
+    observational: an (N, d) array or DataFrame.
+    interventional: a list of such tables, or a dict of them by name, in any order and of any sizes.
+    intervention: "hard" only if every intervention cuts its target off from its parents.
+    mixing: "linear", "tanh" of a linear one, or "nonlinear", which needs two hard interventions per latent.
+    scores: "auto", "gaussian", "fitted", "sliced", or a function x → (M, len(x), d) of sᵐ(x) − s(x).
+    pairs: the two environments of each latent, by index or name. None finds them.
+    latents: how many there are. None takes it from the data.
+    progress: called with the share done and the activity. An exception from it ends the run.
+    objective: what trains the encoder of a nonlinear mixing, "fast" or "poster".
+    """
+    require_options(intervention, mixing, scores, latents, seed, objective)
     given = checked_environments(observational, interventional)
     hard, supplied = intervention == "hard", scores if callable(scores) else None
     progress = progress or silent

@@ -56,6 +56,10 @@ class Recovery:
     )
     pairing: Pairing | None = None  # where every latent has two environments
 
+    def __repr__(self) -> str:
+        counts = f"{len(self.names)} latents, {self.adjacency.sum()} edges, {len(self.warnings)} warnings"
+        return f"<Recovery: identified {self.identified!r}, {counts}>"
+
     @property
     def claim(self) -> str:
         """`identified`, as a sentence."""

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from crl_core.arrays import Indices
+from crl_core.encoders import unit_rows
 from crl_core.fitting.result import Flag
 from crl_core.frame import Frame
 from crl_core.general.records import Pairing, Straightened
-from crl_core.recovery.changes import unit_rows
 from crl_core.recovery.fitted import fitted_structure
 from crl_core.recovery.noisy import noisy_structure
 from crl_core.recovery.order import Order

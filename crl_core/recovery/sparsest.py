@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from crl_core.arrays import Array, Mask
+from crl_core.encoders import unit_rows
 from crl_core.graphs import closure, families, surrounding
-from crl_core.recovery.changes import latent_changes, unit_rows
+from crl_core.recovery.changes import latent_changes
 from crl_core.recovery.order import Order
 from crl_core.scores.differences import ScoreDifferences
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from crl_core.arrays import Array, Mask
+from crl_core.encoders import unmix
 from crl_core.graphs import closure, reduction, surrounding
+from crl_core.hardness import dependence_on_parents
 from crl_core.recovery.changes import latent_changes
-from crl_core.recovery.diagnostics import dependence_on_parents
 from crl_core.recovery.order import Order, causal_order
 from crl_core.recovery.pairing import rows_from_pairs
 from crl_core.recovery.sparsest import (
@@ -17,7 +18,7 @@ from crl_core.recovery.sparsest import (
     parent_directions,
     sparsest_encoder,
 )
-from crl_core.recovery.unmixing import edge_p_values, leftover_correlation, unmix
+from crl_core.recovery.unmixing import edge_p_values, leftover_correlation
 from crl_core.scores.differences import ScoreDifferences
 from crl_core.significance import ALARM_LEVEL, HARDNESS_LEVEL, edge_level
 from crl_core.whitened import Whitened

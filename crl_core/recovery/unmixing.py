@@ -9,18 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from crl_core.arrays import Array, Indices, Mask
-from crl_core.recovery.changes import unit_rows
 from crl_core.significance import chi_square_tail, regression_tails
-
-
-def unmix(encoder: Array, covariances: Array, freedom: Sequence[Array]) -> Array:
-    """Regress each latent on the rows that it may be mixed with, in its own environment, and subtract."""
-    encoder = encoder.copy()
-    for node, (others, covariance) in enumerate(zip(freedom, covariances, strict=True)):
-        if len(others) and covariance.any():
-            reach = others @ covariance
-            encoder[node] -= np.linalg.lstsq(reach @ others.T, reach @ encoder[node])[0] @ others
-    return unit_rows(encoder)
 
 
 def own_correlations(encoder: Array, covariances: Array) -> Array:

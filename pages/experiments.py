@@ -14,8 +14,10 @@ with controls.container(gap="xsmall"):
     sweep_plan.choose_axes(bench)
 with results.container(gap="xsmall"):
     try:
-        _ = bench.plan.sweep
+        sweep = bench.plan.sweep
     except InputError as error:
         st.error(f"**This sweep cannot run.** {plain(error)}", icon=":material/error:")
     else:
         sweep_results.show_results(bench)
+        with controls.container(horizontal=True, gap="xsmall"):
+            sweep_results.offer_files(bench, sweep)

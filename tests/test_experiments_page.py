@@ -52,7 +52,7 @@ def own(open_app):
     """Three values, twice each, on the visitor's scenario."""
     app = open_app("experiments", SMALL)
     app.selectbox(key="sweep_start").set_value(sweeps.OWN).run()
-    return app.number_input(key="sweep_repeats").set_value(2).run()
+    return app.number_input[0].set_value(2).run()
 
 
 def press(app, key):
@@ -83,10 +83,10 @@ def test_the_page_opens_on_finished_runs_and_every_preset_draws(open_app):
 def test_every_setting_can_be_varied_from_its_suggested_values(open_app):
     app = own(open_app)
     for name in TITLES:
-        app.selectbox(key="sweep_axis_0").set_value(name).run()
+        app.selectbox[1].set_value(name).run()
         assert not app.error and app.session_state["bench"].plan.sweep.axes[0].name == name
-    app.selectbox(key="sweep_axis_1").set_value("samples").run()
-    app.selectbox(key="sweep_axis_0").set_value("samples").run()
+    app.selectbox[2].set_value("samples").run()
+    app.selectbox[1].set_value("samples").run()
     assert [axis.name for axis in app.session_state["bench"].plan.sweep.axes] == ["samples", name]
 
 
@@ -114,14 +114,11 @@ def test_outcomes_stay_with_their_own_sweep_and_visitor(open_app, gate):
     gate.permits.release(4)
     running = job(arrived(app, 4))
     assert progress(own(open_app)) == "0 of 6 runs"
-    values = app.text_input(key="sweep_values_score_noise").value
-    assert (
-        progress(app.text_input(key="sweep_values_score_noise").set_value("0.2 0.3 0.4").run())
-        == "0 of 6 runs"
-    )
+    values = app.text_input[0].value
+    assert progress(app.text_input[0].set_value("0.2 0.3 0.4").run()) == "0 of 6 runs"
     assert ends(running)
-    assert progress(app.text_input(key="sweep_values_score_noise").set_value(values).run()) == "4 of 6 runs"
-    assert progress(app.number_input(key="sweep_repeats").set_value(1).run()) == "3 of 3 runs"
+    assert progress(app.text_input[0].set_value(values).run()) == "4 of 6 runs"
+    assert progress(app.number_input[0].set_value(1).run()) == "3 of 3 runs"
 
 
 def test_a_sweep_gives_way_on_a_busy_server(open_app, gate, monkeypatch):
@@ -163,8 +160,8 @@ def test_the_keyboard_opens_that_very_run_and_the_sweep_keeps_its_start(open_app
     [("", "at least one"), ("few", "takes numbers"), ("1,000", "ambiguous"), ("0,1; 0,2", "ambiguous")],
 )
 def test_bad_values_are_explained_and_kept(open_app, text, cause):
-    app = open_app("experiments").text_input(key="sweep_values_score_noise").set_value(text).run()
-    assert cause in app.error[0].value and app.text_input(key="sweep_values_score_noise").value == text
+    app = open_app("experiments").text_input[0].set_value(text).run()
+    assert cause in app.error[0].value and app.text_input[0].value == text
 
 
 @pytest.mark.parametrize("text", ["100,300,1000", " 100; 300; 1e3; ", "100 300 1000.0"])

@@ -1,4 +1,8 @@
-"""The controls that say what a sweep starts from and what it varies."""
+"""The controls that say what a sweep starts from and what it varies.
+
+A control's key holds whatever else can change its value. Under one key, a refresh that was already on its
+way would bring the old value back as an edit.
+"""
 
 from functools import partial
 
@@ -73,17 +77,18 @@ def _choose_axis(bench: Bench, place: int) -> None:
         else:
             put()
 
+    others = [other for other, _ in axes if other != name]
     offered = [each for each in TITLES if name or each not in dict(axes)]
     with st.container(gap="xxsmall"):
         st.selectbox(
             ROLES[place],
             [""] * bool(place) + offered,
             format_func=lambda each: TITLES.get(each, "Nothing"),
-            **bound(f"sweep_axis_{place}", name or "", take),
+            **bound(f"sweep_axis_{place}_{bench.plan.start}_{others}", name or "", take),
         )
         if name is None:
             return
-        title, key = f"Values of {TITLES[name]}", f"sweep_values_{name}"
+        title, key = f"Values of {TITLES[name]}", f"sweep_values_{bench.plan.start}_{name}"
         if labels := choices(name):
             binding = bound(key, list(entry), lambda kinds: put((name, tuple(kinds))))
             st.multiselect(
@@ -98,6 +103,8 @@ def _choose_axis(bench: Bench, place: int) -> None:
 def choose_axes(bench: Bench) -> None:
     for place in range(max(2, len(bench.plan.axes))):
         _choose_axis(bench, place)
-    binding = bound("sweep_repeats", bench.plan.repeats, lambda count: bench.change(repeats=count))
+    binding = bound(
+        f"sweep_repeats_{bench.plan.start}", bench.plan.repeats, lambda count: bench.change(repeats=count)
+    )
     about = "Each repeat has a seed of its own. Raising the number keeps the runs that are done."
     st.number_input("Repeats", 1, MOST_RUNS, help=about, **binding)

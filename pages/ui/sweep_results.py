@@ -18,7 +18,7 @@ from crl_core.plots.experiments import needed_figure, sweep_figure
 from pages.ui import charts, downloads, state
 from pages.ui.guard import guarded
 from pages.ui.paths import page_path
-from pages.ui.sweeps import Bench
+from pages.ui.sweeps import Bench, Plan
 from pages.ui.text import plain
 
 REFRESH = 1.0  # seconds between two looks at a running sweep
@@ -52,12 +52,19 @@ def _show_progress(bench: Bench, sweep: Sweep, outcomes: Sequence[Outcome]) -> N
             bench.run(sweep)
             st.rerun()
         st.progress(done / sweep.size, words)
-        table = "One row for each run, failed ones too, as CSV."
-        downloads.offer(
-            "Results", lambda: as_csv(results_rows(outcomes)), "results.csv", help=table, disabled=not done
-        )
-        command = "The file that `crl sweep sweep.json` runs, on all cores or a cluster."
-        downloads.offer("Sweep file", partial(sweep_to_json, sweep), "sweep.json", help=command)
+
+
+def offer_files(bench: Bench, sweep: Sweep) -> None:
+    """Not in the part that refreshes, since drawing a button anew withdraws the download under way."""
+
+    def table() -> str:
+        return as_csv(results_rows(bench.outcomes(sweep)))
+
+    empty = not (bench.running or bench.outcomes(sweep))
+    about = "One row for each finished run, failed ones too, as CSV."
+    downloads.offer("Results", table, "results.csv", help=about, disabled=empty, width="stretch")
+    about = "The file that `crl sweep` runs, on all cores or a cluster."
+    downloads.offer("Sweep file", partial(sweep_to_json, sweep), "sweep.json", help=about, width="stretch")
 
 
 def _show_figures(sweep: Sweep, outcomes: Sequence[Outcome]) -> None:
@@ -124,7 +131,9 @@ def _choose_run(sweep: Sweep) -> None:
             _open(sweep, repeat * len(points) + place)
 
 
-def _show_live(bench: Bench, was_running: bool) -> None:
+def _show_live(bench: Bench, plan: Plan, was_running: bool) -> None:
+    if bench.plan is not plan:  # an edit arrived with a refresh, and the rest of the page lacks it
+        st.rerun()
     bench.advance()
     sweep = bench.plan.sweep
     outcomes = bench.outcomes(sweep)
@@ -150,5 +159,7 @@ def _show_live(bench: Bench, was_running: bool) -> None:
 
 def show_results(bench: Bench) -> None:
     running = bool(bench.running)
-    st.fragment(guarded("sweep")(_show_live), run_every=REFRESH if running else None)(bench, running)
+    st.fragment(guarded("sweep")(_show_live), run_every=REFRESH if running else None)(
+        bench, bench.plan, running
+    )
     _choose_run(bench.plan.sweep)

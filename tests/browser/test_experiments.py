@@ -21,7 +21,7 @@ def test_a_sweep_runs_downloads_and_a_clicked_point_opens_in_steps(page):
         pass
     page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, delay=100)
     expect(page.get_by_role("heading", name="Steps")).to_be_visible()
-    expect(page.get_by_role("button", name="Undo")).to_be_enabled()
+    expect(page.get_by_text("Noise of 100% of their size").first).to_be_visible()
     page.get_by_role("link", name="Experiments").click()
     page.get_by_role("button", name="Stop").click()
     expect(page.get_by_role("button", name="Resume")).to_be_visible()

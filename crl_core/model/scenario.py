@@ -77,7 +77,7 @@ class Scenario(Value):
         le=2,
         title="Noise on the scores",
         description="Gaussian, relative to the size of each exact score difference. Estimates get none.",
-        json_schema_extra={"step": 0.005},
+        json_schema_extra={"step": 0.01},
     )
     declared: Literal["truthful", "hard", "soft"] = "truthful"
     """What recovery is told about the interventions."""

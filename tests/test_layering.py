@@ -33,6 +33,11 @@ def test_the_method_imports_nothing_that_knows_the_truth_or_shows_results(part):
     assert parts_used(part) <= (BASICS if part in BASICS else BASICS | METHOD)
 
 
+@pytest.mark.parametrize("part", sorted(METHOD - {"recovery"}))
+def test_nothing_before_the_steps_imports_them(part):
+    assert "recovery" not in parts_used(part)
+
+
 def test_the_model_imports_nothing_that_recovers_judges_or_draws():
     # A scenario names a score source and a mixing, so it may look those up.
     assert parts_used("model") <= BASICS | {"model", "scores", "general"}

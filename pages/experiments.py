@@ -9,6 +9,7 @@ from pages.ui.text import plain
 controls, results = st.columns([3, 9], gap="medium")
 controls.title("Experiments", anchor=False)
 bench = sweeps.current()
+sweep_results.leave_if_opened(bench)
 with controls.container(gap="xsmall"):
     sweep_plan.choose_start(bench)
     sweep_plan.choose_axes(bench)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from time import sleep
 
 import streamlit as st
 
@@ -22,13 +23,22 @@ from pages.ui.sweeps import Bench, Plan
 from pages.ui.text import plain
 
 REFRESH = 1.0  # seconds between two looks at a running sweep
+SETTLING = 0.5  # seconds, for the last refresh to arrive
 MOST_CAUSES = 5
 FIGURES, NEEDED = "Figures", "Samples needed"
 
 
 def _open(sweep: Sweep, number: int) -> None:
     state.set_scenario(sweep.trial(number).scenario)
-    st.switch_page(page_path("steps"))
+    st.session_state["sweep_opened"] = True
+    st.rerun()
+
+
+def leave_if_opened(bench: Bench) -> None:
+    """A refresh that arrives after the switch can blank Steps. This whole run ends the refreshing first."""
+    if st.session_state.pop("sweep_opened", False):
+        sleep(SETTLING if bench.running else 0)
+        st.switch_page(page_path("steps"))
 
 
 def _show_progress(bench: Bench, sweep: Sweep, outcomes: Sequence[Outcome]) -> None:

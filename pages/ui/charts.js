@@ -1,6 +1,7 @@
 // Draws a Plotly figure, given as JSON text. Visible figures come first, and hidden ones follow one by one.
 
 const PAUSE_MS = 60; // before each hidden figure, so that a click gets its turn
+const PRESS_MS = 700; // the length of a slow click
 
 let queue = Promise.resolve();
 let loading;
@@ -28,7 +29,7 @@ async function draw(plot) {
   const Plotly = await plotly();
   const [{ spec, name }, width, theme] = [plot.figure, plot.clientWidth, themeOf(plot)];
   const wanted = `${width} ${theme} ${spec}`;
-  if (!width || plot.drawn === wanted) return;
+  if (!width || plot.pressed || plot.drawn === wanted) return;
   plot.drawn = wanted;
   const [color, background, border, family] = theme;
   const { data, layout, frames } = JSON.parse(spec);
@@ -55,6 +56,14 @@ async function draw(plot) {
 
 // A point that carries `customdata` reports it when clicked.
 function listen(plot) {
+  // Drawing anew between the press and the release would swallow the click.
+  plot.onpointerdown = () => {
+    plot.pressed = true;
+    setTimeout(() => {
+      plot.pressed = false;
+      if (plot.isConnected) draw(plot);
+    }, PRESS_MS);
+  };
   const handlers = {
     plotly_click: ({ points: [{ customdata }] }) => customdata != null && plot.report("point", { customdata }),
     plotly_hover: ({ event }) => event?.target.style.setProperty("cursor", "pointer"),

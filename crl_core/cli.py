@@ -25,6 +25,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         # argparse cannot pass on options that it does not know, so it never sees Streamlit's.
         if words[:1] == ["app"] and not {"-h", "--help"}.intersection(words):
             _app(words[1:])
+        elif not words:
+            _parser().print_help()
         else:
             arguments = _parser().parse_args(words)
             arguments.handler(arguments)
@@ -150,13 +152,8 @@ def _app(options: list[str]) -> None:
 
 def _run(arguments: argparse.Namespace) -> None:
     from crl_core.checks import assess, confront
-    from crl_core.io.results import (
-        describe_assessment,
-        describe_comparison,
-        describe_recovery,
-        result_files,
-        write_results,
-    )
+    from crl_core.io.folders import write_results
+    from crl_core.io.results import describe_assessment, describe_comparison, describe_recovery, result_files
     from crl_core.io.scenario_files import read_scenario
     from crl_core.io.summary import summarise
     from crl_core.io.terminal import terminal_progress
@@ -186,8 +183,8 @@ def _recover(arguments: argparse.Namespace) -> None:
     from crl_core.data.names import find_pair
     from crl_core.data.selecting import read_data
     from crl_core.io.files import require_spared
+    from crl_core.io.folders import require_output_folder, write_results
     from crl_core.io.report import analysis_files, analysis_summary
-    from crl_core.io.results import require_output_folder, write_results
     from crl_core.io.terminal import terminal_progress
 
     options = ("intervention", "mixing", "objective", "scores", "latents", "seed")

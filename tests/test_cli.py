@@ -66,13 +66,18 @@ def test_a_users_own_file_is_not_replaced(command, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "words", [[], ["fly"], ["run"], ["run", "no\nsuch.json"], ["run", __file__], ["app", "--no-such-option"]]
+    "words", [["fly"], ["run"], ["run", "no\nsuch.json"], ["run", __file__], ["app", "--no-such-option"]]
 )
 def test_bad_input_exits_2_with_one_line(words, capsys):
     assert main(words) == 2
     output = capsys.readouterr()
     assert not output.out
     assert re.fullmatch(r"crl: .+\n", output.err)
+
+
+def test_the_bare_command_lists_the_others(capsys):
+    assert main([]) == 0
+    assert "recover" in capsys.readouterr().out
 
 
 def test_help_imports_no_heavy_library():

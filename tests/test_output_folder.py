@@ -5,7 +5,8 @@ import json
 import pytest
 
 from crl_core import InputError
-from crl_core.io.results import FORMAT, write_results
+from crl_core.io.folders import write_results
+from crl_core.io.results import FORMAT
 
 RUN = {"result.json": json.dumps({"format": FORMAT}), "graph.csv": "run", "latents.csv": "run"}
 ANALYSIS = dict.fromkeys([*RUN, "report.html", "edges.csv"], "analysis") | {

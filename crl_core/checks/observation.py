@@ -146,7 +146,7 @@ def _score_findings(simulation: Simulation, recovery: Recovery) -> list[Finding]
     sizes[sizes < 1e-9] = max(sizes.max(), 1)
     errors = np.array([np.linalg.norm(_root(a) - _root(b)) for a, b in zip(step.factors, exact, strict=True)])
     note = "The distance between the second moments' square roots, over the size of the exact one."
-    repair = Repair("Use exact scores", lambda: _noiseless(scenario).replace(scores=EXACT))
+    repair = Repair("Use exact scores", lambda: _noiseless(scenario).replace(scores=EXACT, score_noise=0))
     findings = []
     for node, name in enumerate(scenario.names):
         if not len(own := np.flatnonzero(world.targets == node)):

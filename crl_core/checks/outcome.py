@@ -34,7 +34,7 @@ def _leaks(prediction: Prediction, run: Run) -> Array:
 def confront(prediction: Prediction, run: Run) -> Outcome:
     recovery, graph, scenario = run.recovery, run.comparison.adjacency, run.simulation.world.scenario
     leaks = _leaks(prediction, run)
-    sampled = recovery.steps.unmixing.applied or scenario.source != EXACT
+    sampled = recovery.steps.unmixing.applied or scenario.source != EXACT or scenario.score_noise > 0
     tolerance = min(0.2, SAMPLING_LEAK * len(leaks) / scenario.samples) if sampled else ROUNDING_LEAK
     if recovery.mixing == "nonlinear":
         tolerance = max(tolerance, TRAINED_LEAK)

@@ -29,7 +29,7 @@ MISLED = "Recovery will find a rival model that gives the same data, so its clai
 MAY_PASS = "An intervention is soft, but so nearly linear in its parents that it may pass for hard."
 ONE_LATENT = "If rounding leaves one direction, a single latent gives the same data, and may be claimed."
 LIKELY_SEEN = 80  # the evidence of softness at which recovery is about as likely to see it as not
-ESTIMATED = "The scores are estimated, and this prediction is for exact ones."
+ESTIMATED = "The scores are estimated or noisy, and this prediction is for exact ones."
 TRAINED = "The encoder is trained, so its latents are approximate, and training can stop short."
 
 
@@ -89,7 +89,7 @@ def _as_soft(effects: list[Effect]) -> tuple[Prediction, list[Rival]]:
 def predict(effects: list[Effect], checks: Sequence[Check]) -> tuple[Prediction, list[Rival]]:
     scenario = effects[0].world.scenario
     essential = [finding for check in checks if check.key in ESSENTIAL for finding in check.findings]
-    doubts = [ESTIMATED] if scenario.source != EXACT else []
+    doubts = [ESTIMATED] if scenario.source != EXACT or scenario.score_noise else []
     if failed := [finding for finding in essential if finding.verdict == "fails"]:
         prediction = _nothing(len(effects), f"{failed[0].sentence} So nothing is guaranteed.")
         if len(effects) == 2 and any(c.key == "transform" and c.verdict == "fails" for c in checks):

@@ -17,7 +17,7 @@ class Cluster:
         try:
             from distributed import Client
         except ImportError:
-            raise InputError("A cluster needs Dask: pip install 'crl-explorer[cluster]'.") from None
+            raise InputError("A cluster needs Dask: pip install 'dask[distributed]'.") from None
         try:
             self._client = Client(address, timeout=PATIENCE, set_as_default=False)
         except (OSError, ValueError) as error:

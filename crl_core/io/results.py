@@ -2,20 +2,16 @@
 
 import json
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
 from itertools import chain, compress
-from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any
 
 import numpy as np
 
 from crl_core.arrays import Array, Mask
 from crl_core.checks.records import Assessment, Finding, Outcome
-from crl_core.errors import InputError, listed
 from crl_core.general.records import Pairing
 from crl_core.io.spreadsheets import csv_text
 from crl_core.metrics import Comparison
@@ -24,7 +20,6 @@ from crl_core.recovery.result import Recovery
 
 FORMAT = "crl-explorer-result"
 VERSION = 1
-RUN_FILES = {"result.json", "graph.csv", "latents.csv"}  # an analysis of data writes more
 
 
 def describe_recovery(recovery: Recovery) -> dict[str, Any]:
@@ -221,56 +216,6 @@ def result_files(description: Mapping[str, Any], latents: Array) -> dict[str, st
     """The text of each output file of a scenario's run, by name."""
     rows = chain([description["nodes"]], (row.tolist() for row in latents))
     return {**claim_files(description), "latents.csv": csv_text(rows)}
-
-
-@contextmanager
-def _writing(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}. Choose another folder.") from None
-
-
-def require_output_folder(folder: Path, names: Collection[str]) -> None:
-    """These files can be written, and would replace only an earlier result's. It leaves nothing behind."""
-    with _writing(folder):
-        nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-        TemporaryFile(dir=nearest).close()
-        earlier = _earlier_result(folder)
-        analysed = "diagnosis" in earlier
-        if analysed and set(names) == RUN_FILES:
-            raise InputError(
-                f"{folder} holds an analysis of data, whose report would not match these results. "
-                "Choose another folder."
-            )
-        replaceable = set(names) if analysed else RUN_FILES if earlier else set()
-        taken = [name for name in names if (folder / name).exists()]
-        if foreign := [name for name in taken if name not in replaceable or not (folder / name).is_file()]:
-            raise InputError(
-                f"{folder} already has {listed(foreign)}, not from an earlier run. Choose another folder."
-            )
-
-
-def write_results(folder: str | Path, files: Mapping[str, str]) -> None:
-    """Write every file in full before replacing any."""
-    folder = Path(folder)
-    require_output_folder(folder, files)
-    with _writing(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=folder, prefix=".writing-") as staging:
-            for name, text in files.items():
-                Path(staging, name).write_text(text, encoding="utf-8", newline="")
-            for name in files:
-                Path(staging, name).replace(folder / name)
-
-
-def _earlier_result(folder: Path) -> dict[str, Any]:
-    """The folder's result.json if this program wrote it, and otherwise nothing."""
-    try:
-        earlier = json.loads((folder / "result.json").read_bytes())
-    except (OSError, ValueError, RecursionError):
-        return {}
-    return earlier if isinstance(earlier, dict) and earlier.get("format") == FORMAT else {}
 
 
 def _number(value: float) -> float | None:

@@ -191,6 +191,8 @@ class Scenario(Value):
     @classmethod
     def from_graph(cls, graph: nx.DiGraph, **node_fields: Any) -> Self:
         """A scenario on this graph, with the same mechanism, noise and interventions at every node."""
+        if not isinstance(graph, nx.DiGraph):
+            raise InputError("A scenario needs a directed graph: a networkx.DiGraph.")
         nodes = [
             {"name": str(name), "position": position, **node_fields}
             for name, position in graph.nodes(data="position")

@@ -14,6 +14,8 @@ from crl_core.significance import edge_level
 FREE = 1.0  # the least precision of a weight: with less, large weights would cancel noise with noise
 SURELY_ZERO = 0.05  # a weak edge taken for a zero would bend the decoder, so only these p-values shape it
 ALIGNED_NOISE = 0.3  # the share of an entry's noise that follows the signal, and so tilts the order's basis
+# A weight's error is one draw, where an entry's noise is an average. So it strays much further from typical.
+SAMPLING_MARGIN = 6.0
 
 
 def _quietest_step(moment: Array, node: int, last: int) -> tuple[Array, float]:
@@ -56,5 +58,7 @@ def unmixing_precisions(covariances: Array, counts: Indices, noise_shares: Array
         covariance = covariances[node, : node + 1, : node + 1]
         ratios = covariance[node, node] * np.linalg.pinv(covariance).diagonal()
         tilts = ALIGNED_NOISE * noise_shares[: node + 1, node]
-        precisions[: node + 1, node] += 1 / (ratios / counts[node] + (ratios * tilts) ** 2 + 1e-12)
+        precisions[: node + 1, node] += 1 / (
+            SAMPLING_MARGIN * ratios / counts[node] + (ratios * tilts) ** 2 + 1e-12
+        )
     return precisions

@@ -36,7 +36,7 @@ def test_a_whole_class_stays_cached_and_older_scenarios_are_let_go():
 
 def test_large_simulations_are_kept_few_and_do_not_displace_small_ones():
     small = cached.simulation(state.DEFAULT)
-    large = state.DEFAULT.replace(samples=60_000)
+    large = state.DEFAULT.replace(samples=100_000)
     held = [weakref.ref(cached.simulation(large.replace(seed=seed))) for seed in range(3)]
     gc.collect()
     assert [each() is not None for each in held] == [False, True, True]
@@ -106,3 +106,10 @@ def test_a_waiting_job_says_so_and_can_be_cancelled(start):
     until(second.future.done)
     assert ran == ["first"] and not first.future.done()
     release.set()
+
+
+def test_a_glimpse_of_a_large_scenario_is_the_start_of_its_samples():
+    large = state.DEFAULT.replace(samples=100_000)
+    glimpse = cached.glimpse(large).observational
+    assert glimpse == pytest.approx(cached.simulation(large).observational[: cached.GLIMPSE_SAMPLES])
+    assert cached.glimpse(state.DEFAULT) is cached.simulation(state.DEFAULT)

@@ -88,7 +88,7 @@ async def _memory(server: Server, seed: int) -> list[float]:
     visitor, sizes = await Visitor.arrive(server), []
     for change in range(CHANGES):
         page = ("build", "simulate", "steps", "assumptions")[change % 4]
-        await visitor.open(page, link(world(5, seed + change)))
+        await visitor.open(page, link(world(4, seed + change)))
         sizes.append(server.process.memory_info().rss / 2**20)
     return sizes
 

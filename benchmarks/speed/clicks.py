@@ -52,7 +52,7 @@ def _tour(page: Page) -> Iterator[Click]:
     yield from _tabs(page, "Simulate")
     yield _open(page, "Steps")
     for step in range(1, 7):
-        yield "Steps: a step", page.locator("input[name=step]").nth(step % 6), "click"
+        yield "Steps: a step", page.locator("input[name=step]").nth(step % 6), "step"
         yield from _tabs(page, f"Step {step % 6 + 1}")
     yield _open(page, "Assumptions")
     yield "Assumptions: a verdict", page.locator("td button[aria-pressed=false]").last, "click"

@@ -80,7 +80,7 @@ def measure(options: Namespace) -> Iterator[Row]:
             "Exact scores, n = 8": _simulated(world(8, options.seed), folder),
             "Exact scores, n = 50": _simulated(world(50, options.seed), folder),
             "Files: n = 4, 1,000 rows each": _own_data(linear(4, 1000), *places),
-            "Files: n = 12, 10,000 rows each": _own_data(linear(12, 10_000), *places),
+            "Files: n = 8, 10,000 rows each": _own_data(linear(8, 10_000), *places),
             "Estimated scores, n = 5": _trained(world(5, options.seed).replace(scores="auto"), *places),
             **{preset: _trained(presets[preset], *places) for preset in (KNOWN_TANH, WARPED_PLANE)},
         }

@@ -10,8 +10,11 @@ WebSocket.prototype.send = function (message) {
   send.call(this, message);
 };
 
-function heard() {
-  [awaiting, stirred] = [false, performance.now()];
+function heard({ data }) {
+  // A ForwardMsg that ends with field 6, script_finished, as a page (0) or a fragment (3) ran to its end.
+  const [field, status] = new Uint8Array(data).slice(-2);
+  if (field === 6 << 3 && [0, 3].includes(status)) awaiting = false;
+  stirred = performance.now();
 }
 
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
@@ -32,6 +35,7 @@ function key(element, key) {
 
 const ACTIONS = {
   click: (element) => element.click(),
+  step: (element) => element.click(),
   slide: (element) => key(element, "ArrowRight"),
   delete: (element) => pointer(element, "contextmenu"),
   connect: (element) => {
@@ -69,7 +73,7 @@ window.stopwatch = async (element, action) => {
   const watched = { subtree: true, childList: true, characterData: true, attributeFilter: ["d", "href", "aria-busy"] };
   for (const root of [document.body, ...shadows()]) observer.observe(root, watched);
   const start = (stirred = performance.now());
-  awaiting = action === "slide"; // a slider may wait for further keys before it tells the server
+  awaiting = action !== "step"; // the only one that the server does not hear of
   ACTIONS[action](element);
   shown = await painted();
   do {

@@ -68,9 +68,15 @@ class Picture {
   draw() {
     const focused = this.svg.getRootNode().activeElement?.getAttribute("aria-label");
     this.scene.replaceChildren();
+    this.labels = [];
     for (const edge of this.data.edges) this.drawEdge(edge);
     for (const cause of this.data.hidden) this.drawHidden(cause);
     for (const node of this.data.nodes) this.drawNode(node);
+    // All are measured before any is changed, so that the page is laid out once.
+    for (const [text, room] of this.labels.filter(([text, room]) => text.getComputedTextLength() > room)) {
+      text.setAttribute("textLength", room);
+      text.setAttribute("lengthAdjust", "spacingAndGlyphs");
+    }
     const successor = [...this.scene.children].find((each) => each.getAttribute("aria-label") === focused);
     successor?.focus({ preventScroll: true });
   }
@@ -130,11 +136,7 @@ class Picture {
     pill(2.5, { class: "ring" });
     pill(0, { class: "body", fill: colour });
     const text = add(group, "text", { fill: ink }, label);
-    // Measuring lays the page out again, and a label this short always fits.
-    if (label.length > 2 && text.getComputedTextLength() > 2 * half - 8) {
-      text.setAttribute("textLength", 2 * half - 8);
-      text.setAttribute("lengthAdjust", "spacingAndGlyphs");
-    }
+    if (label.length > 2) this.labels.push([text, 2 * half - 8]); // a shorter one always fits
     if (note) add(group, "text", { class: "note", y: radius + 18 }, note);
     if (mode !== "edit") return;
     this.drawBadge(group, "handle", [half + 6, 0], "Drag to another node to draw an edge");

@@ -12,8 +12,7 @@ from crl_core.experiments.files import read_sweep, sweep_to_json
 from crl_core.experiments.records import Outcome, Sweep
 from crl_core.experiments.running import run_sweep
 from crl_core.experiments.tables import TABLES, table_files
-from crl_core.io.folders import require_output_folder
-from crl_core.io.results import writing as writing
+from crl_core.io.folders import require_output_folder, writing
 from crl_core.model.parts import Value
 
 SPEC, JOURNAL = "sweep.json", "runs.jsonl"

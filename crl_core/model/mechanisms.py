@@ -5,7 +5,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from pydantic import Field
-from scipy.special import expit
 
 from crl_core.arrays import Array
 from crl_core.errors import InputError
@@ -142,7 +141,7 @@ class Network(Mechanism):
         inner, bias, outer = self.layers(parents, rng)
 
         def function(z: Array) -> tuple[Array, Array]:
-            hidden = expit(z @ inner.T + bias)
-            return (hidden - 0.5) @ outer, (hidden * (1 - hidden) * outer) @ inner
+            hidden = np.tanh((inner @ z.T + bias[:, None]) / 2)  # 2σ − 1, which is quicker than σ
+            return outer / 2 @ hidden, (1 - hidden * hidden).T @ (outer[:, None] / 4 * inner)
 
         return function

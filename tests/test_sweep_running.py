@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 import time
+from types import ModuleType
 
 import psutil
 import pytest
@@ -142,6 +143,8 @@ def test_a_cluster_gives_the_same_numbers_and_counts_a_crash(expected, monkeypat
     import dask
     from distributed import LocalCluster
 
+    # A new worker imports the main module, where AppTest has left the app.
+    monkeypatch.setitem(sys.modules, "__main__", ModuleType("__main__"))
     local = {
         "host": "127.0.0.1",
         "dashboard_address": "127.0.0.1:0",

@@ -89,9 +89,9 @@ def redo() -> None:
 
 
 def selected() -> str:
-    """The selected node's name. Until one is chosen it is the last of those with parents, if any."""
+    """The selected node's name. Until one is chosen it is the first of those with parents, if any."""
     key, children = _visit().selected, {target for _, target in scenario().edges}
-    return max(reversed(scenario().nodes), key=lambda node: (node.key == key, node.name in children)).name
+    return max(scenario().nodes, key=lambda node: (node.key == key, node.name in children)).name
 
 
 def selected_with_parents() -> tuple[str, list[str]]:

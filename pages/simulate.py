@@ -3,4 +3,5 @@
 from pages.ui import cached, state
 from pages.ui.environments import show_environments
 
+state.prefer_first_child()
 show_environments(state.scenario(), cached.glimpse(state.scenario()))

@@ -74,9 +74,9 @@ def test_without_any_intervention_a_page_says_so_and_offers_them(open_app, page)
 
 
 def test_simulate_names_a_second_target_and_a_hidden_cause(open_app):
-    app = open_app("simulate", editing.add_spill(CONFOUNDED, "Z4", "Z2"))
-    assert "can move **Z4 and Z2** alone" in words(app.markdown)
-    assert "also intervenes on **Z2**" in words(
+    app = open_app("simulate", editing.add_spill(CONFOUNDED, "Z2", "Z4"))
+    assert "can move **Z2 and Z4** alone" in words(app.markdown)
+    assert "also intervenes on **Z4**" in words(
         opened(app, simulate_view="The mechanism, before and after").markdown
     )
     assert "without the hidden cause" in words(opened(app, simulate_view="Where the score changes").warning)

@@ -89,14 +89,20 @@ def redo() -> None:
 
 
 def selected() -> str:
-    """The selected node's name. Until one is chosen it is the first of those with parents, if any."""
+    """The selected node's name. Until one is chosen it is the last of those with parents, if any."""
     key, children = _visit().selected, {target for _, target in scenario().edges}
-    return max(scenario().nodes, key=lambda node: (node.key == key, node.name in children)).name
+    return max(reversed(scenario().nodes), key=lambda node: (node.key == key, node.name in children)).name
 
 
 def selected_with_parents() -> tuple[str, list[str]]:
     name = selected()
     return name, [source for source, target in scenario().edges if target == name]
+
+
+def prefer_first_child() -> None:
+    """Unless a node was chosen. With few parents, an intervention shows well in two dimensions."""
+    if _visit().selected is None and scenario().edges:
+        select(min((target for _, target in scenario().edges), key=scenario().names.index))
 
 
 def select(name: str) -> None:

@@ -1,5 +1,6 @@
 """Each feature through Python, the command and the page, on a small and a large input. No targets apply."""
 
+import json
 import subprocess
 import sys
 import tempfile
@@ -69,6 +70,21 @@ def _trained(scenario: crl.Scenario, folder: Path, page: Page, address: str) -> 
     yield "Page: load Steps", steps
 
 
+def _swept(latents: int, folder: Path) -> Features:
+    spec = {"base": {"latents": latents}, "axes": {"samples": [1000, 3000]}, "repeats": 10}
+    (saved := folder / "sweep.json").write_text(json.dumps(spec), encoding="utf-8")
+    yield "Python: run_sweep", lambda: list(crl.run_sweep(crl.Sweep.checked(spec)))
+    yield "Command: crl sweep", partial(_crl, "sweep", saved, "--out", folder / f"sweep-{latents}")
+
+
+def _opening_sweep(page: Page, address: str) -> Features:
+    def experiments() -> None:
+        page.goto(f"{address}/experiments")
+        page.locator(".main-svg").first.wait_for(timeout=120_000)
+
+    yield "Page: load Experiments", experiments
+
+
 def measure(options: Namespace) -> Iterator[Row]:
     def linear(nodes: int, samples: int) -> crl.Scenario:
         return world(nodes, options.seed).with_nodes(mechanism={"kind": "linear"}).replace(samples=samples)
@@ -83,6 +99,8 @@ def measure(options: Namespace) -> Iterator[Row]:
             "Files: n = 8, 10,000 rows each": _own_data(linear(8, 10_000), *places),
             "Estimated scores, n = 5": _trained(world(5, options.seed).replace(scores="auto"), *places),
             **{preset: _trained(presets[preset], *places) for preset in (KNOWN_TANH, WARPED_PLANE)},
+            **{f"A sweep of 20 runs, n = {latents}": _swept(latents, folder) for latents in (4, 20)},
+            "The opening sweep": _opening_sweep(*places[1:]),
         }
         for title, features in inputs.items():
             yield Row(title, "")

@@ -17,16 +17,32 @@ NUDGE = 1e-3  # of a latent's spread: large enough for a link that computes in s
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
-    """Everything is in the order of the true nodes."""
+class Match:
+    """Recovered latents set against true ones, in the order of the true ones."""
 
     matching: Indices  # the recovered latent that stands for each true node; -1 if there are too few
+    correlations: Array  # absolute, of each true latent with its match
+    rank_correlations: Array  # Spearman's, absolute: 1 for any monotone function of the true latent
+
+    @property
+    def mcc(self) -> float:
+        """Mean correlation coefficient of the recovered and true latents."""
+        return float(self.correlations.mean())
+
+    @property
+    def rank_correlation(self) -> float:
+        """The same for ranks, which is what an unknown transform leaves identifiable."""
+        return float(self.rank_correlations.mean())
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison(Match):
+    """Everything is in the order of the true nodes."""
+
     adjacency: Mask  # the recovered graph
     expected: Mask  # the true graph, or its closure where only ancestors are read
     allowed: Mask  # [i, j]: theory lets Ẑi contain Zj after step 4 (Theorem 13)
-    correlations: Array  # absolute, of each true latent with its match
     latent_error: float  # ‖Ẑ − Z‖ / ‖Z‖ of the centred latents, with each Ẑi optimally scaled
-    rank_correlations: Array  # Spearman's, absolute: 1 for any monotone function of the true latent
 
     @property
     def reversed(self) -> Mask:
@@ -44,16 +60,6 @@ class Comparison:
     @property
     def shd(self) -> int:
         return structural_distance(self.adjacency, self.expected)
-
-    @property
-    def mcc(self) -> float:
-        """Mean correlation coefficient of the recovered and true latents."""
-        return float(self.correlations.mean())
-
-    @property
-    def rank_correlation(self) -> float:
-        """The same for ranks, which is what an unknown transform leaves identifiable."""
-        return float(self.rank_correlations.mean())
 
 
 def structural_distance(estimate: Mask, truth: Mask) -> int:
@@ -105,7 +111,7 @@ def compare(recovery: Recovery, simulation: Simulation) -> Comparison:
     variances = truth.var(axis=0)
     error = float(np.sqrt(max(0, variances @ (1 - correlations**2)) / variances.sum()))
     ranks = rank_correlation_table(truth, estimate)[np.arange(len(table)), matching] * matched
-    return Comparison(matching, adjacency, expected, allowed, correlations, error, ranks)
+    return Comparison(matching, correlations, ranks, adjacency, expected, allowed, error)
 
 
 def exact_factors(recovery: Recovery, simulation: Simulation) -> Array:

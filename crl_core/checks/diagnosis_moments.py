@@ -19,7 +19,6 @@ from crl_core.whitened import Whitened
 
 GLANCE = 2000  # rows of each environment
 STILL = 0.3  # standard deviations
-SMALLEST_P = 1e-30  # smaller p-values are drawn at this one
 
 
 def named(names: Sequence[str], chosen: Mask) -> str:
@@ -84,14 +83,8 @@ def shared_subspace(data: Environments, frame: Frame) -> Item:
 def differences(samples: Whitened, names: tuple[str, ...], recovery: Recovery | None) -> Item:
     p_values = change_p_values(samples)
     alike = p_values > ALARM_LEVEL
-    evidence = Levels(
-        "Evidence of a change (−log₁₀ p, up to 30)",
-        names,
-        -np.log10(p_values.clip(SMALLEST_P)),
-        -np.log10(ALARM_LEVEL),
-        "Limit of chance",
-        alike,
-        logarithmic=False,
+    evidence = Levels.of_tests(
+        "Evidence of a change (−log₁₀ p, up to 30)", names, p_values, ALARM_LEVEL, alike
     )
     # The fit also sees changes of shape, which leave the mean and the covariance as they were.
     idle = recovery.targets < 0 if recovery else alike

@@ -1,7 +1,9 @@
 """What `diagnose` returns: whether the method suits some data, judged without any truth."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
+
+import numpy as np
 
 from crl_core.arrays import Array, Indices, Mask
 from crl_core.checks.records import Verdict
@@ -40,6 +42,7 @@ TOPICS: dict[Key, str] = {
     "samples": "sample size",
     "untestable": "untestable assumptions",
 }
+SMALLEST_P = 1e-30  # smaller p-values are drawn at this one
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +64,13 @@ class Levels:
     meaning: str  # what the limit is, in a few words
     flagged: Mask  # on the wrong side of it
     logarithmic: bool = True
+
+    @classmethod
+    def of_tests(
+        cls, measure: str, labels: tuple[str, ...], p_values: Array, level: float, flagged: Mask
+    ) -> Self:
+        evidence = -np.log10(p_values.clip(SMALLEST_P))
+        return cls(measure, labels, evidence, -np.log10(level), "Limit of chance", flagged, logarithmic=False)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from crl_core.arrays import Array
-from crl_core.checks.diagnosis_moments import SMALLEST_P, named
+from crl_core.checks.diagnosis_moments import named
 from crl_core.checks.diagnosis_records import Answer, Changes, Item, Levels, Targets
 from crl_core.checks.mechanism_changes import mechanism_changes
 from crl_core.environments import thinned
@@ -86,14 +86,8 @@ def hardness(recovery: Recovery, latents: Sequence[Array]) -> Item:
     samples, level = Whitened.of(latents), ALARM_LEVEL / size
     p_values = hardness_p_values(np.eye(size), samples, recovery.targets, recovery.adjacency)[children]
     names, soft = tuple(np.array(recovery.names)[children].tolist()), p_values < level
-    evidence = Levels(
-        "Dependence on the parents when intervened on (−log₁₀ p)",
-        names,
-        -np.log10(p_values.clip(SMALLEST_P)),
-        -np.log10(level),
-        "Limit of chance",
-        soft & declared,
-        logarithmic=False,
+    evidence = Levels.of_tests(
+        "Dependence on the parents when intervened on (−log₁₀ p)", names, p_values, level, soft & declared
     )
     details = (HARDNESS_LIMIT, *_caveat(recovery))
     if soft.any():

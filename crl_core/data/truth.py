@@ -4,29 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crl_core.arrays import Array, Indices
+from crl_core.arrays import Indices
 from crl_core.data.records import Dataset
 from crl_core.errors import InputError
-from crl_core.metrics import best_matching, correlation_table, rank_correlation_table
+from crl_core.metrics import Match, best_matching, correlation_table, rank_correlation_table
 from crl_core.recovery.result import Recovery
 
 
 @dataclass(frozen=True, eq=False)
-class TruthScore:
+class TruthScore(Match):
     """Against the columns that were named as true latents, in the control. Recovery never sees them."""
 
     columns: tuple[str, ...]
-    matching: Indices  # the recovered latent that stands for each; -1 if there are too few
-    correlations: Array  # absolute; 0 without a match
-    rank_correlations: Array
-
-    @property
-    def mcc(self) -> float:
-        return float(self.correlations.mean())
-
-    @property
-    def rank_correlation(self) -> float:
-        return float(self.rank_correlations.mean())
 
 
 def usable_truth(dataset: Dataset) -> Indices:
@@ -46,4 +35,4 @@ def score_truth(dataset: Dataset, recovery: Recovery, rows: Indices) -> TruthSco
     straight, ranked = correlation_table(truth, latents), rank_correlation_table(truth, latents)
     matching = best_matching(ranked if recovery.mixing == "nonlinear" else straight)
     cells, matched = (np.arange(len(matching)), matching), matching >= 0
-    return TruthScore(dataset.truth_columns, matching, straight[cells] * matched, ranked[cells] * matched)
+    return TruthScore(matching, straight[cells] * matched, ranked[cells] * matched, dataset.truth_columns)

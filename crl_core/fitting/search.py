@@ -7,9 +7,7 @@ import numpy as np
 from crl_core.arrays import Indices, Mask
 from crl_core.encoders import unit_rows
 from crl_core.fitting.ancestry import ancestor_p_values, find_ancestry
-from crl_core.fitting.conditional import Conditional
 from crl_core.fitting.innovations import Terms, maximised
-from crl_core.fitting.model import Model
 from crl_core.fitting.peeling import peel
 from crl_core.fitting.residuals import examine
 from crl_core.fitting.result import Flag
@@ -21,6 +19,7 @@ from crl_core.fitting.selection import (
     fit_nodes,
     polished,
     select_edges,
+    straight_model,
     with_ancestors,
 )
 from crl_core.fitting.sparsity import reliance
@@ -128,9 +127,8 @@ def _not_hard(task: Task, found: Found) -> Mask:
 def _edgeless(task: Task) -> Found:
     """If only means move, edges that a failed fit finds are artefacts, and each shift is the best guess."""
     data, size = task.data, task.data.size
-    nodes = tuple(Conditional.linear((), (1 + node,), task.hard) for node in range(size))
-    model = fit_nodes(task, Model(unit_rows(data.means[1:] - data.means[0]), nodes), task.full, 1, 0)
-    none = np.zeros((size, size), dtype=bool)
+    shifts, none = unit_rows(data.means[1:] - data.means[0]), np.zeros((size, size), dtype=bool)
+    model = fit_nodes(task, straight_model(shifts, none, np.arange(size), task.hard), task.full, 1, 0)
     selected = Selected(model, model.log_likelihood(task.full), np.ones((size, size)), none)
     return Found(selected, task.hard, examine(model, task.checked).misfit(), none, none[0])
 

@@ -74,7 +74,7 @@ def fitted_afresh(task: Task, model: Model, chosen: Mask) -> Model:
     return refine(model, task.rough, 4 if task.linear else 2)[0]
 
 
-def _straight(encoder: Array, adjacency: Mask, targets: Indices, hard: bool) -> Model:
+def straight_model(encoder: Array, adjacency: Mask, targets: Indices, hard: bool) -> Model:
     parents = [tuple(np.flatnonzero(column).tolist()) for column in adjacency.T]
     own = [tuple((1 + np.flatnonzero(targets == node)).tolist()) for node in range(len(encoder))]
     return Model(encoder, tuple(Conditional.linear(*each, hard) for each in zip(parents, own, strict=True)))
@@ -85,7 +85,7 @@ def dense_model(task: Task, flag: Flag) -> Model:
     size, encoder = len(flag.basis), flag.basis
     if task.hard:
         encoder = unmix(encoder, task.data.own_moments(flag.targets)[1], [encoder[:k] for k in range(size)])
-    model = _straight(encoder, np.triu(np.ones((size, size), dtype=bool), 1), flag.targets, task.hard)
+    model = straight_model(encoder, np.triu(np.ones((size, size), dtype=bool), 1), flag.targets, task.hard)
     model = _pruned(fitted_afresh(task, model, np.ones(size, dtype=bool)), task.rough)
     if task.rough.count < task.full.count:
         model = _pruned(refine(fit_nodes(task, model, task.rough, 4, 3), task.rough, 2)[0], task.rough)
@@ -145,7 +145,7 @@ def select_edges(task: Task, model: Model, likelihood: float) -> Selected:
 def with_ancestors(task: Task, ancestry: Ancestry, targets: Indices) -> Selected:
     """The sparsest linear model that has exactly these ancestors."""
     ancestors, full = ancestry.point.ancestors, task.full
-    model = fit_nodes(task, _straight(ancestry.point.encoder, ancestors, targets, False), full, 1, 0)
+    model = fit_nodes(task, straight_model(ancestry.point.encoder, ancestors, targets, False), full, 1, 0)
     encoder, adjacency = sparsest_mixing(model, full, np.where(reduction(ancestors), 1e-9, PROVEN))
     model, likelihood = refine(model.rebased(full, encoder, adjacency | reduction(ancestors)), full, 2)
     absent = missing_edges(model, full, 0, True)

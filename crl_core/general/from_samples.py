@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from crl_core.arrays import Array, Indices
+from crl_core.encoders import unit_rows
 from crl_core.environments import thinned
 from crl_core.general import poster
 from crl_core.general.chart import Chart
@@ -66,7 +67,7 @@ def _rough(
 ) -> _Learner:
     rows, rng = np.array([contrasts.directions[pair] for pair in pairs]), np.random.default_rng(seed)
     # Two directions can nearly coincide, and the flow must start invertible.
-    left, values, right = np.linalg.svd(rows / np.linalg.norm(rows, axis=1, keepdims=True))
+    left, values, right = np.linalg.svd(unit_rows(rows))
     ordered = [tables[0], *(tables[1 + member] for member in np.ravel(pairs))]
     learner = _Learner(pairs, ordered, initial_weights(left * values.clip(0.1) @ right, ordered, rng), rng)
     others = 1 - np.eye(len(pairs), dtype=np.float32)
@@ -76,7 +77,7 @@ def _rough(
 
 def _candidates(contrasts: Contrasts) -> list[Pairs]:
     """The cheapest pairing, and the cheapest without each of its pairs."""
-    costs = np.log(contrasts.spills + 0.02)
+    costs = contrasts.costs
     best = cheapest_pairs(costs)
     # Two similar interventions differ too little for a share to be measured, and less than any others do.
     found = dict.fromkeys([best, cheapest_pairs(contrasts.missed), cheapest_pairs(contrasts.whole)])
@@ -128,7 +129,7 @@ def learned_from_samples(request: Request) -> Straightened:
     chart = Chart.of(data, request.latents or (len(names) + 1) // 2, np.random.default_rng(request.seed))
     tables = [chart(samples).astype(np.float32) for samples in data]
     contrasts = Contrasts.of(tables[1:], portion(progress, 0, 0.05))
-    require_even(names, np.log(contrasts.spills + 0.02))
+    require_even(names, contrasts.costs)
     require_distinct(names, contrasts.p_values > SAME_LEVEL)
     candidates = _candidates(contrasts)
     given = request.pairs and tuple(sorted((min(pair), max(pair)) for pair in request.pairs))

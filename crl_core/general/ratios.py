@@ -57,6 +57,11 @@ class Contrasts:
     directions: Array  # (M, M, n)
     p_values: Array  # of their being the same
 
+    @property
+    def costs(self) -> Array:
+        """Of pairing them."""
+        return np.log(self.spills + 0.02)
+
     @classmethod
     def of(cls, tables: list[Array], progress: Progress) -> Self:
         count, size = len(tables), tables[0].shape[1]

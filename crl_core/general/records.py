@@ -54,4 +54,3 @@ class Straightened:
     places: Indices | None = None  # in a causal order, where the link's coordinate k is pair k's latent
     error: float = 0.0  # roughly the share of a coordinate's spread that the link gets wrong
     faults: tuple[str, ...] = ()  # sentences: why no claim can rest on it
-    notes: tuple[str, ...] = ()  # sentences for `warnings` that leave the claim as it is

@@ -190,7 +190,7 @@ def judge(
         )
     if faults and len(names) > 1 and only_shifts(data):
         faults.insert(0, ONLY_SHIFTS)
-    notes = list(straight.notes if straight else ())
+    notes = []
     if not faults and (targets < 0).any():
         notes.append(
             f"{_named(environments, targets < 0)} changed nothing, and played no part in the result."
